@@ -1,0 +1,132 @@
+package column
+
+import "github.com/hudi-go/hudi/schema"
+
+// Batch is some rows, held by column. A column that is nil has no values yet,
+// and stays nil through every operation.
+type Batch struct {
+	Len  int
+	Cols []*Vector
+}
+
+// NewBatch returns an empty batch with a vector for each field.
+func NewBatch(fields []schema.Field) *Batch {
+	b := &Batch{Cols: make([]*Vector, len(fields))}
+	for i, f := range fields {
+		b.Cols[i] = New(f.Type)
+	}
+	return b
+}
+
+// mapped returns a batch of n rows whose columns are f of b's.
+func (b *Batch) mapped(n int, f func(*Vector) *Vector) *Batch {
+	out := &Batch{Len: n, Cols: make([]*Vector, len(b.Cols))}
+	for i, col := range b.Cols {
+		if col != nil {
+			out.Cols[i] = f(col)
+		}
+	}
+	return out
+}
+
+// Empty returns an empty batch with b's columns.
+func (b *Batch) Empty() *Batch { return b.mapped(0, func(v *Vector) *Vector { return New(v.Type) }) }
+
+// Take returns a copy of the given rows.
+func (b *Batch) Take(rows []int32) *Batch {
+	return b.mapped(len(rows), func(v *Vector) *Vector { return v.Take(rows) })
+}
+
+// Slice returns a view of the rows from from up to to.
+func (b *Batch) Slice(from, to int) *Batch {
+	return b.mapped(to-from, func(v *Vector) *Vector { return v.Slice(from, to) })
+}
+
+// Append appends a span's rows.
+func (b *Batch) Append(s Span) {
+	b.Len += s.Len()
+	for i, col := range b.Cols {
+		if col != nil {
+			col.AppendRange(s.Batch.Cols[i], s.From, s.To)
+		}
+	}
+}
+
+// Field returns the column, or the member of a struct column, at a path of positions.
+func (b *Batch) Field(path []int) *Vector {
+	if b.Cols[path[0]] == nil {
+		return nil
+	}
+	return b.Cols[path[0]].Member(path[1:])
+}
+
+// All returns the span of all of b's rows.
+func (b *Batch) All() Span { return Span{b, 0, b.Len} }
+
+// Span is consecutive rows of a batch.
+type Span struct {
+	Batch    *Batch
+	From, To int
+}
+
+// Len returns the number of rows.
+func (s Span) Len() int { return s.To - s.From }
+
+// Size returns the bytes that the rows take.
+func (s Span) Size() int {
+	size := 0
+	for _, col := range s.Batch.Cols {
+		if col != nil {
+			size += col.Size(s.From, s.To)
+		}
+	}
+	return size
+}
+
+// Rows returns the total length of some spans.
+func Rows(spans []Span) int {
+	n := 0
+	for _, s := range spans {
+		n += s.Len()
+	}
+	return n
+}
+
+// Concat joins one or more spans. It copies nothing if there is only one.
+func Concat(spans []Span) *Batch {
+	if len(spans) == 1 {
+		return spans[0].Batch.Slice(spans[0].From, spans[0].To)
+	}
+	out := spans[0].Batch.Empty()
+	for _, s := range spans {
+		out.Append(s)
+	}
+	return out
+}
+
+// Sequence returns the row numbers from 0 up to n.
+func Sequence(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// GroupBy orders rows by their group number, keeping their order within each
+// group. Group g is rows[starts[g]:starts[g+1]].
+func GroupBy(groupOf []int32, groups int) (rows, starts []int32) {
+	starts = make([]int32, groups+2)
+	for _, g := range groupOf {
+		starts[g+2]++
+	}
+	for g := 2; g < len(starts); g++ {
+		starts[g] += starts[g-1]
+	}
+	rows = make([]int32, len(groupOf))
+	for row, g := range groupOf {
+		rows[starts[g+1]] = int32(row)
+		starts[g+1]++
+	}
+	return rows, starts[:groups+1]
+}

@@ -1,0 +1,65 @@
+// Package rows converts between column batches and the forms in which callers
+// hold rows: Go structs, maps and Arrow record batches.
+package rows
+
+import (
+	"context"
+	"iter"
+
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/schema"
+)
+
+// A source cuts its rows into chunks of about this size.
+const (
+	ChunkRows  = 32 << 10
+	ChunkBytes = 4 << 20
+)
+
+// Source is the input of a write. It is consumed once.
+type Source interface {
+	// Chunks yields the rows in order, converted to the wanted fields.
+	Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, error]
+}
+
+// Want tells a source what to produce.
+//
+// A source matches its fields to Row's by [schema.Type.FieldIndex]. It skips
+// Hudi's meta columns. It need not check nulls, UTF-8, enum symbols or decimal
+// precision, because the writer does.
+type Want struct {
+	Row *schema.Type // a struct of the table's fields
+	// IgnoreOthers skips the source's fields that Row lacks, at the top level;
+	// otherwise they are an error.
+	IgnoreOthers bool
+}
+
+// Chunk converts some rows. Several chunks may be called at once, on any
+// goroutines, after the source has moved on. A fault in a row is an
+// [errs.RowError] whose Row counts from the start of the chunk.
+type Chunk func() (*Input, error)
+
+// Input is a converted chunk.
+type Input struct {
+	// Batch has a column for each wanted field: nil if the source has no such field at all.
+	column.Batch
+	// Absent lists, by column, the rows that did not mention that field, as a
+	// map or JSON object may not. They hold the field's default, or null.
+	Absent map[int][]int32
+	// Where names a row's place in its file, such as "a.csv line 7". It may be nil.
+	Where func(row int) string
+	// Borrowed says that the memory is the caller's, and stays valid until the write returns.
+	Borrowed bool
+}
+
+// AppendAbsent records that the given row of the chunk does not mention field i of want.
+func (in *Input) AppendAbsent(want *schema.Type, i, row int) error {
+	if in.Absent == nil {
+		in.Absent = map[int][]int32{}
+	}
+	in.Absent[i] = append(in.Absent[i], int32(row))
+	return AppendDefault(in.Cols[i], want.Fields[i])
+}
+
+// Ready returns a chunk that has been converted already.
+func Ready(in *Input, err error) Chunk { return func() (*Input, error) { return in, err } }
