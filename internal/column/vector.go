@@ -262,3 +262,21 @@ func (v *Vector) Size(from, to int) int {
 	}
 	return size
 }
+
+// Reserve makes room for v to reach total rows like those it has.
+func (v *Vector) Reserve(total int) {
+	if v.Len == 0 || total <= v.Len {
+		return
+	}
+	more := float64(total-v.Len) / float64(v.Len)
+	if v.Width == 0 {
+		more *= 1.1
+	}
+	v.Data = slices.Grow(v.Data, int(more*float64(len(v.Data)))+Slack)
+	if v.Offsets != nil {
+		v.Offsets = slices.Grow(v.Offsets, total-v.Len)
+	}
+	for _, child := range v.Children {
+		child.Reserve(child.Len * total / v.Len)
+	}
+}

@@ -165,7 +165,7 @@ func appendStructValue(v *column.Vector, value reflect.Value) error {
 	pointer.Elem().Set(value)
 	members := map[string]any{}
 	for _, m := range tags.Members(value.Type()) {
-		members[m.Name] = reflect.NewAt(m.Type, offset(pointer.UnsafePointer(), m.Offset)).Elem().Interface()
+		members[m.Name] = reflect.NewAt(m.Type, unsafe.Add(pointer.UnsafePointer(), m.Offset)).Elem().Interface()
 	}
 	return appendMembers(v, members)
 }
@@ -241,5 +241,3 @@ func rowMap(fields []schema.Field, cols []*column.Vector, i int) map[string]any 
 	}
 	return row
 }
-
-func offset(p unsafe.Pointer, by uintptr) unsafe.Pointer { return unsafe.Add(p, by) }

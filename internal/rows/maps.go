@@ -1,0 +1,130 @@
+package rows
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/schema"
+)
+
+// MapSlice is a source of maps that stay unchanged until the write returns.
+type MapSlice []map[string]any
+
+// mapChunkRows is small because the size of a map is not known before it is converted.
+const mapChunkRows = 4096
+
+// Chunks implements [Source].
+func (s MapSlice) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		for some := range slices.Chunk(s, mapChunkRows) {
+			if !yield(func() (*Input, error) { return convertMaps(some, want) }, nil) {
+				return
+			}
+		}
+	}
+}
+
+func convertMaps(rows []map[string]any, want Want) (*Input, error) {
+	in := &Input{Batch: *column.NewBatch(want.Row.Fields)}
+	for _, row := range rows {
+		if err := appendMap(in, row, want); err != nil {
+			return nil, err
+		}
+	}
+	return in, nil
+}
+
+// MapSeq is a source of maps that may be reused once they have been yielded.
+type MapSeq iter.Seq2[map[string]any, error]
+
+// Chunks implements [Source].
+func (s MapSeq) Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, error] {
+	return gather(ctx, iter.Seq2[map[string]any, error](s),
+		func() *Input { return &Input{Batch: *column.NewBatch(want.Row.Fields)} },
+		func(in *Input, row map[string]any) error { return appendMap(in, row, want) })
+}
+
+// gather converts rows one at a time, as they arrive.
+func gather[T any](ctx context.Context, rows iter.Seq2[T, error], start func() *Input, add func(*Input, T) error) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		const checkEvery = 16
+		in := start()
+		for row, err := range rows {
+			if err == nil && in.Len%checkEvery == 0 {
+				err = ctx.Err()
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if err := add(in, row); err != nil {
+				yield(Ready(nil, err), nil)
+				return
+			}
+			if in.Len%checkEvery == 0 && (in.Len >= ChunkRows || in.All().Size() >= ChunkBytes) {
+				if !yield(Ready(in, nil), nil) {
+					return
+				}
+				in = start()
+			}
+		}
+		if in.Len > 0 {
+			yield(Ready(in, nil), nil)
+		}
+	}
+}
+
+func appendMap(in *Input, row map[string]any, want Want) error {
+	found := 0
+	for i, f := range want.Row.Fields {
+		if value, ok := row[f.Name]; ok {
+			found++
+			if err := AppendValue(in.Cols[i], value); err != nil {
+				return errs.At(in.Len, f.Name, err)
+			}
+		}
+	}
+	if found < len(row) {
+		if err := appendOtherKeys(in, row, want); err != nil {
+			return err
+		}
+	}
+	for i, v := range in.Cols {
+		if v.Len == in.Len {
+			if err := in.AppendAbsent(want.Row, i, in.Len); err != nil {
+				return errs.At(in.Len, want.Row.Fields[i].Name, err)
+			}
+		}
+	}
+	in.Len++
+	return nil
+}
+
+// appendOtherKeys deals with the keys that are not spelt exactly like a field.
+func appendOtherKeys(in *Input, row map[string]any, want Want) error {
+	for name, value := range row {
+		var err error
+		switch i := want.Row.FieldIndex(name); {
+		case i < 0 && !want.IgnoreOthers && !meta.Is(name):
+			err = errUnknownField
+		case i < 0 || want.Row.Fields[i].Name == name:
+		case in.Cols[i].Len > in.Len:
+			err = errFieldTwice
+		default:
+			err = AppendValue(in.Cols[i], value)
+		}
+		if err != nil {
+			return errs.At(in.Len, name, err)
+		}
+	}
+	return nil
+}
+
+// ToMap returns a row of b, which has the given fields, with values as [Value] gives them.
+func ToMap(b *column.Batch, fields []schema.Field, row int) map[string]any {
+	return rowMap(fields, b.Cols, row)
+}

@@ -1,0 +1,224 @@
+package rows
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/tags"
+	"github.com/hudi-go/hudi/schema"
+)
+
+// blockRows is how many structs are converted column by column at a time: few
+// enough to stay in the processor's cache from one column to the next.
+const blockRows = 256
+
+// run is n Go values of one type, stride bytes apart: a slice, or one field of a slice of structs.
+type run struct {
+	base   unsafe.Pointer
+	stride uintptr
+	n      int
+}
+
+func runOf[T any](values []T) run {
+	var zero T
+	return run{unsafe.Pointer(unsafe.SliceData(values)), unsafe.Sizeof(zero), len(values)}
+}
+
+func (r run) at(i int) unsafe.Pointer { return unsafe.Add(r.base, uintptr(i)*r.stride) }
+
+func (r run) field(offset uintptr) run { return run{unsafe.Add(r.base, offset), r.stride, r.n} }
+
+func one(p unsafe.Pointer) run { return run{p, 0, 1} }
+
+// sliceHeader is the layout of every Go slice.
+type sliceHeader struct {
+	data     unsafe.Pointer
+	len, cap int
+}
+
+// rowStruct returns the struct type that T is, or points to.
+func rowStruct[T any]() (goType reflect.Type, isPointer bool, err error) {
+	if goType = reflect.TypeFor[T](); goType.Kind() == reflect.Pointer {
+		goType, isPointer = goType.Elem(), true
+	}
+	if goType.Kind() != reflect.Struct {
+		err = errs.New(errs.Invalid, "a row must be a struct or a pointer to one, not %v", goType)
+	}
+	return goType, isPointer, err
+}
+
+func memberNames(members []tags.Member) []string {
+	names := make([]string, len(members))
+	for i, m := range members {
+		names[i] = m.Name
+	}
+	return names
+}
+
+// structWriter converts structs to the wanted fields.
+type structWriter[T any] struct {
+	fields    []schema.Field
+	members   []memberEncoder
+	isPointer bool
+}
+
+func newStructWriter[T any](want Want) (*structWriter[T], error) {
+	goType, isPointer, err := rowStruct[T]()
+	if err != nil {
+		return nil, err
+	}
+	members, err := compileMembers(goType, want)
+	return &structWriter[T]{want.Row.Fields, members, isPointer}, err
+}
+
+func (w *structWriter[T]) start() *Input {
+	in := &Input{Batch: column.Batch{Cols: make([]*column.Vector, len(w.fields))}}
+	for _, m := range w.members {
+		in.Cols[m.position] = column.New(w.fields[m.position].Type)
+	}
+	return in
+}
+
+func (w *structWriter[T]) add(in *Input, values []T) error {
+	all := runOf(values)
+	if !w.isPointer {
+		return w.addRun(in, all)
+	}
+	for i := range values {
+		row := *(*unsafe.Pointer)(all.at(i))
+		if row == nil {
+			return errs.AtRow(in.Len, errors.New("the row is a nil pointer"))
+		}
+		if err := w.addRun(in, one(row)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *structWriter[T]) addRun(in *Input, structs run) error {
+	for _, m := range w.members {
+		v := in.Cols[m.position]
+		if err := m.encode(v, structs.field(m.offset)); err != nil {
+			return errs.At(v.Len, m.name, err)
+		}
+	}
+	in.Len += structs.n
+	return nil
+}
+
+func (w *structWriter[T]) convert(values []T) (*Input, error) {
+	in := w.start()
+	for block := range slices.Chunk(values, blockRows) {
+		if err := w.add(in, block); err != nil {
+			return nil, err
+		}
+		if in.Len == blockRows {
+			for _, m := range w.members {
+				in.Cols[m.position].Reserve(len(values))
+			}
+		}
+	}
+	return in, nil
+}
+
+// chunkLength guesses from a few rows how many of values make a chunk.
+func (w *structWriter[T]) chunkLength(values []T) int {
+	const samples = 8
+	n := min(len(values), ChunkRows)
+	if n <= samples {
+		return n
+	}
+	sample := w.start()
+	for i := range samples {
+		if w.add(sample, values[i*n/samples:][:1]) != nil {
+			return n // converting the chunk will report it, with the right row
+		}
+	}
+	return min(n, 1+ChunkBytes*samples/(1+sample.All().Size()))
+}
+
+// StructSlice is a source of structs, or pointers to them, that stay unchanged until the write returns.
+type StructSlice[T any] []T
+
+// Chunks implements [Source].
+func (s StructSlice[T]) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		w, err := newStructWriter[T](want)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for rest := s; len(rest) > 0; {
+			some := rest[:w.chunkLength(rest)]
+			if rest = rest[len(some):]; !yield(func() (*Input, error) { return w.convert(some) }, nil) {
+				return
+			}
+		}
+	}
+}
+
+// StructSeq is a source of structs whose memory may be reused once they have been yielded.
+type StructSeq[T any] iter.Seq2[T, error]
+
+// Chunks implements [Source].
+func (s StructSeq[T]) Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, error] {
+	w, err := newStructWriter[T](want)
+	if err != nil {
+		return func(yield func(Chunk, error) bool) { yield(nil, err) }
+	}
+	current := make([]T, 1)
+	return gather(ctx, iter.Seq2[T, error](s), w.start, func(in *Input, value T) error {
+		current[0] = value
+		return w.add(in, current)
+	})
+}
+
+// ColumnsOf returns the column names that T's fields map to.
+func ColumnsOf[T any]() ([]string, error) {
+	goType, _, err := rowStruct[T]()
+	if err != nil {
+		return nil, err
+	}
+	return memberNames(tags.Members(goType)), nil
+}
+
+// ToStructs converts batches with the given fields. A field of T that is not among them stays zero.
+func ToStructs[T any](batches iter.Seq2[*column.Batch, error], fields []schema.Field) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var zero T
+		row := &schema.Type{Kind: schema.Struct, Fields: fields}
+		decode, err := compileDecoder(reflect.TypeFor[T](), row)
+		if err != nil {
+			yield(zero, err)
+			return
+		}
+		var block []T
+		for batch, err := range batches {
+			if err != nil {
+				yield(zero, err)
+				return
+			}
+			all := &column.Vector{Type: row, Len: batch.Len, Children: batch.Cols}
+			for from := 0; from < batch.Len; from += len(block) {
+				block = block[:0]
+				clear(column.Extend(&block, min(blockRows, batch.Len-from)))
+				if err := decode(all, from, runOf(block), nil); err != nil {
+					yield(zero, err)
+					return
+				}
+				for i := range block {
+					if !yield(block[i], nil) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
