@@ -1,0 +1,109 @@
+package decode
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/rows"
+	"github.com/hudi-go/hudi/schema"
+)
+
+// Avro reads an object container file that is uncompressed or uses deflate, snappy or zstandard.
+func Avro(f File) Source { return avroSource{f} }
+
+type avroSource struct{ file File }
+
+func (s avroSource) read(use func(*container) error) error {
+	return s.file.read(func(r *bufio.Reader) error {
+		c, err := openContainer(s.file.Name, r)
+		if err != nil {
+			return err
+		}
+		return use(c)
+	})
+}
+
+func (s avroSource) Schema(ctx context.Context) (found *schema.Schema, err error) {
+	err = s.read(func(c *container) error {
+		found = schema.New(nullable(meta.Without(c.codec.Schema()).Row()).Fields...)
+		return errors.Join(found.Err(), ctx.Err())
+	})
+	return found, err
+}
+
+func (s avroSource) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.Chunk, error] {
+	return sequence(func(emit func(rows.Chunk) bool) error {
+		return s.read(func(c *container) error {
+			for before := int64(0); ctx.Err() == nil; {
+				blocks, records, err := c.nextBlocks()
+				if err != nil || len(blocks) == 0 {
+					return err
+				}
+				first := before
+				if !emit(func() (*rows.Input, error) { return c.convert(blocks, first, want) }) {
+					return nil
+				}
+				before += records
+			}
+			return ctx.Err()
+		})
+	})
+}
+
+// nextBlocks reads enough blocks for a chunk, or none at the end of the file.
+func (c *container) nextBlocks() (blocks []avroBlock, records int64, err error) {
+	const usualCompression = 4
+	for size := 0; size < rows.ChunkBytes/usualCompression && records < rows.ChunkRows; {
+		if _, err := c.r.Peek(1); err == io.EOF {
+			break
+		}
+		b, err := c.readBlock()
+		if err != nil {
+			return nil, 0, c.fault(err)
+		}
+		blocks, records, size = append(blocks, b), records+b.records, size+len(b.data)+syncSize
+	}
+	return blocks, records, nil
+}
+
+// convert decodes blocks that have the given number of records before them.
+func (c *container) convert(blocks []avroBlock, before int64, want rows.Want) (*rows.Input, error) {
+	name, fields := c.name, c.codec.Schema().Fields()
+	where := func(row int) string { return fmt.Sprintf("%s record %d", name, before+int64(row)+1) }
+	batch := column.NewBatch(fields)
+	for i, f := range fields {
+		if want.Row.FieldIndex(f.Name) < 0 {
+			batch.Cols[i] = nil
+		}
+	}
+	for _, b := range blocks {
+		data, err := c.inflate(b.data)
+		if err != nil {
+			return nil, errs.CorruptFile(name, err)
+		}
+		for range b.records {
+			if data, err = c.codec.Decode(batch, data); err != nil {
+				return nil, rowError(batch.Len, where(batch.Len), err)
+			}
+		}
+		if len(data) > 0 {
+			return nil, errs.CorruptFile(name, errors.New("a block holds more than its records"))
+		}
+	}
+	in, err := rows.Adapt(batch, fields, want)
+	if e, ok := errors.AsType[*errs.RowError](err); ok {
+		e.Where = where(int(e.Row))
+	}
+	if err != nil {
+		return nil, err
+	}
+	in.Where = where
+	return in, nil
+}

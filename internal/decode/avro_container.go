@@ -1,0 +1,182 @@
+package decode
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/hudi-go/hudi/internal/avro"
+	"github.com/hudi-go/hudi/internal/errs"
+)
+
+// MaxBlockSize is the most bytes that a block of an Avro file may have, compressed or not.
+const MaxBlockSize = 256 << 20
+
+const (
+	avroMagic = "Obj\x01"
+	syncSize  = 16
+)
+
+var errBlockSize = errs.New(errs.Corrupt, "a size or count is negative or over the limit of %d MiB", MaxBlockSize>>20)
+
+// container reads the framing of an Avro object container file.
+type container struct {
+	name    string
+	r       *bufio.Reader
+	codec   *avro.Codec
+	inflate func([]byte) ([]byte, error)
+	sync    [syncSize]byte
+}
+
+type avroBlock struct {
+	records int64
+	data    []byte // compressed
+}
+
+func openContainer(name string, r *bufio.Reader) (*container, error) {
+	c := &container{name: name, r: r}
+	metadata, err := c.readHeader()
+	if err != nil {
+		return nil, c.fault(err)
+	}
+	if c.inflate = inflaters[metadata["avro.codec"]]; c.inflate == nil {
+		return nil, errs.New(errs.Unsupported, "%s is compressed with %q: use null, deflate, snappy or zstandard", name, metadata["avro.codec"])
+	}
+	if c.codec, err = avro.NewCodec(metadata["avro.schema"]); err != nil {
+		return nil, readError(name, err)
+	}
+	return c, nil
+}
+
+// fault tells a damaged file from one that could not be read.
+func (c *container) fault(err error) error {
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errs.CorruptFile(c.name, errors.New("it ends too soon"))
+	case errors.Is(err, errs.Corrupt):
+		return errs.CorruptFile(c.name, err)
+	default:
+		return readError(c.name, err)
+	}
+}
+
+func (c *container) readHeader() (map[string]string, error) {
+	var magic [len(avroMagic)]byte
+	if _, err := io.ReadFull(c.r, magic[:]); err != nil {
+		return nil, err
+	}
+	if string(magic[:]) != avroMagic {
+		return nil, errs.New(errs.Corrupt, "it is not an Avro object container file")
+	}
+	metadata := map[string]string{}
+	for {
+		count, err := binary.ReadVarint(c.r)
+		if err == nil && count < 0 {
+			count = -count
+			_, err = c.readSize()
+		}
+		if err != nil {
+			return nil, err
+		}
+		if count == 0 {
+			_, err := io.ReadFull(c.r, c.sync[:])
+			return metadata, err
+		}
+		for range count {
+			key, err := c.readBytes()
+			if err != nil {
+				return nil, err
+			}
+			value, err := c.readBytes()
+			if err != nil {
+				return nil, err
+			}
+			metadata[string(key)] = string(value)
+		}
+	}
+}
+
+func (c *container) readSize() (int64, error) {
+	n, err := binary.ReadVarint(c.r)
+	if err == nil && (n < 0 || n > MaxBlockSize) {
+		err = errBlockSize
+	}
+	return n, err
+}
+
+// readBytes takes memory only as the bytes arrive, whatever length the file claims.
+func (c *container) readBytes() ([]byte, error) {
+	size, err := c.readSize()
+	if err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, min(size, 1<<20)+bytes.MinRead))
+	_, err = io.CopyN(data, c.r, size)
+	return data.Bytes(), err
+}
+
+func (c *container) readBlock() (b avroBlock, err error) {
+	if b.records, err = c.readSize(); err != nil {
+		return b, err
+	}
+	if b.data, err = c.readBytes(); err != nil {
+		return b, err
+	}
+	var marker [syncSize]byte
+	if _, err = io.ReadFull(c.r, marker[:]); err == nil && marker != c.sync {
+		err = errs.New(errs.Corrupt, "a block does not end with the file's sync marker")
+	}
+	return b, err
+}
+
+var inflaters = map[string]func([]byte) ([]byte, error){
+	"": stored, "null": stored, "deflate": inflateDeflate, "snappy": inflateSnappy, "zstandard": inflateZstandard,
+}
+
+func stored(data []byte) ([]byte, error) { return data, nil }
+
+func inflateDeflate(data []byte) ([]byte, error) {
+	inflated, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(data)), MaxBlockSize+1))
+	if len(inflated) > MaxBlockSize {
+		return nil, errBlockSize
+	}
+	return inflated, err
+}
+
+func inflateSnappy(data []byte) ([]byte, error) {
+	const bestRatio = 32 // above what the format can reach
+	end := len(data) - crc32.Size
+	if end < 0 {
+		return nil, io.ErrUnexpectedEOF
+	}
+	if size, err := snappy.DecodedLen(data[:end]); err == nil && size > min(MaxBlockSize, bestRatio*end) {
+		return nil, errBlockSize
+	}
+	inflated, err := snappy.Decode(nil, data[:end])
+	if err == nil && crc32.ChecksumIEEE(inflated) != binary.BigEndian.Uint32(data[end:]) {
+		err = errors.New("a block fails its checksum")
+	}
+	return inflated, err
+}
+
+// The decoder starts no goroutines while it is used only on whole blocks.
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxBlockSize))
+})
+
+func inflateZstandard(data []byte) ([]byte, error) {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return nil, fmt.Errorf("starting zstandard: %w", err)
+	}
+	return decoder.DecodeAll(data, nil)
+}
