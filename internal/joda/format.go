@@ -25,7 +25,8 @@ func (p *Pattern) Span(t time.Time) (from, to int64) {
 		from = max(from, start.UnixMilli())
 	}
 	if !end.IsZero() {
-		to = min(to, end.UnixMilli())
+		// On the last day of a leap year, ZoneBounds can give an end that has passed.
+		to = min(to, max(end.UnixMilli(), t.UnixMilli()+1))
 	}
 	return from, to
 }

@@ -154,6 +154,7 @@ func TestPartitionValues(t *testing.T) {
 		{partitionBy("", false, false), "", nil},
 		{partitionBy("a", false, false), "", [][]string{nil}},
 		{partitionBy("a", false, false), "x/y", [][]string{{"x/y"}}},
+		{partitionBy("a", false, false), "2024/01/15", [][]string{{"2024/01/15", "2024-01-15"}}},
 		{partitionBy("a", false, false), "a=x", [][]string{nil}},
 		{partitionBy("a", true, false), "x", [][]string{nil}},
 		{partitionBy("a", true, true), "a=x%2Fy", [][]string{{"x%2Fy", "x/y"}}},

@@ -75,6 +75,10 @@ func (l *level) valuesIn(folder string) *column.Vector {
 		if plain, err := url.PathUnescape(text); err == nil && plain != text {
 			values.PushBytes([]byte(plain))
 		}
+		// From 1.2, Hudi can be told to write the dashes of a date as slashes.
+		if _, err := time.Parse("2006/01/02", text); err == nil {
+			values.PushBytes([]byte(strings.ReplaceAll(text, "/", "-")))
+		}
 	case !isDefault && !l.parseExactly(values, text):
 		return nil
 	}
