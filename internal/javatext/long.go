@@ -9,8 +9,8 @@ import (
 // LongRoom is the spare capacity that lets AppendLong work without growing dst.
 const LongRoom = 24
 
-// AppendLong appends n in decimal, eight digits at a time, which is twice as
-// fast as strconv. It may overwrite dst's spare capacity.
+// AppendLong appends n in decimal, eight digits at a time, since integer keys
+// are made for every row. It may overwrite dst's spare capacity.
 func AppendLong(dst []byte, n int64) []byte {
 	dst = slices.Grow(dst, LongRoom)
 	u := uint64(n)

@@ -48,6 +48,7 @@ func (t token) append(dst []byte, at time.Time) []byte {
 		end := len(dst) + t.count
 		return append(appendPadded(dst, n, 3), "000000"...)[:end]
 	case t.isYear() && t.count == 2:
+		n = valueOf(t.field(), at)
 		return appendPadded(dst, max(n, -n)%100, 2)
 	default:
 		return appendPadded(dst, n, t.count)
@@ -60,7 +61,7 @@ func valueOf(letter byte, t time.Time) int {
 	case 'y':
 		return t.Year()
 	case 'Y':
-		return max(t.Year(), -t.Year())
+		return max(t.Year(), 1-t.Year()) // the year 0 is 1 BC
 	case 'x':
 		year, _ := t.ISOWeek()
 		return year

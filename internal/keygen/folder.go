@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
 )
 
 // maxFolderName is the longest name, in bytes, that local file systems take.
@@ -28,17 +29,18 @@ func appendEscaped(dst, value []byte) []byte {
 }
 
 // checkFolders refuses a relative path that storage would change or reject, or
-// that a listing of the table would not find.
-func checkFolders(path []byte) error {
+// that Spark would not find. top says that the path starts at the table's root.
+func checkFolders(path []byte, top bool) error {
 	for name := range bytes.SplitSeq(path, []byte("/")) {
-		if fault := folderFault(name); fault != "" {
+		if fault := folderFault(name, top); fault != "" {
 			return fmt.Errorf("%s cannot be a partition path: %s", column.Quote(string(path)), fault)
 		}
+		top = false
 	}
 	return nil
 }
 
-func folderFault(name []byte) string {
+func folderFault(name []byte, top bool) string {
 	switch {
 	case len(name) == 0:
 		return "a slash must lie between two names, unless partitions are URL-encoded"
@@ -52,7 +54,21 @@ func folderFault(name []byte) string {
 		return "it is not UTF-8"
 	case bytes.ContainsFunc(name, isControl):
 		return "control characters need URL-encoded partitions"
+	case top && bytes.Contains(name, colon):
+		return "Spark takes a colon in the first folder for a URI scheme, unless partitions are URL-encoded"
 	default:
 		return ""
 	}
+}
+
+// CheckNesting refuses a partition path that lies inside another, for which
+// exists returns true. Spark's listing stops at the outer one and loses the rows.
+func CheckNesting(path string, exists func(path string) bool) error {
+	for end, c := range []byte(path) {
+		if c == '/' && exists(path[:end]) {
+			return errs.New(errs.Invalid, "partition %s lies inside partition %s, where Spark would not find it: URL-encode partitions",
+				column.Quote(path), column.Quote(path[:end]))
+		}
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package keygen
 
 import (
+	"slices"
+
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/schema"
@@ -35,7 +37,7 @@ func (g *Generator) Partitions(b *column.Batch) (paths []string, pathOf []int32,
 	}
 	var all *labels
 	for i := range g.levels {
-		folders, err := g.levels[i].folders(b)
+		folders, err := g.levels[i].folders(b, i == 0)
 		if err == nil && all != nil {
 			folders, err = nest(all, folders)
 		}
@@ -45,8 +47,12 @@ func (g *Generator) Partitions(b *column.Batch) (paths []string, pathOf []int32,
 		all = folders
 	}
 	paths = make([]string, all.texts.Len())
+	inBatch := func(path string) bool { return all.texts.Find(column.View(path)) >= 0 }
 	for i := range paths {
 		paths[i] = string(all.texts.At(i))
+		if err := CheckNesting(paths[i], inBatch); err != nil {
+			return nil, nil, errs.At(slices.Index(all.of, int32(i)), g.levels[len(g.levels)-1].name, err)
+		}
 	}
 	if len(paths) == 1 {
 		return paths, nil, nil
@@ -66,7 +72,7 @@ func nest(outer, inner *labels) (*labels, error) {
 	})
 }
 
-func (l *level) folders(b *column.Batch) (*labels, error) {
+func (l *level) folders(b *column.Batch, top bool) (*labels, error) {
 	v, err := l.in(b)
 	if err == nil && l.clock != nil && !l.isText() {
 		v, err = l.clock.coarsen(v)
@@ -78,7 +84,7 @@ func (l *level) folders(b *column.Batch) (*labels, error) {
 	return label(v, func(dst []byte, row int) ([]byte, error) {
 		if value, err = l.appendValue(value[:0], v, row); err == nil {
 			dst = l.appendFolder(dst, value)
-			err = checkFolders(dst)
+			err = checkFolders(dst, top)
 		}
 		if err != nil {
 			return nil, errs.At(row, l.name, err)

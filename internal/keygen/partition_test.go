@@ -85,10 +85,12 @@ func TestRefusedPartitionPaths(t *testing.T) {
 	row := rowOf(text, text)
 	g := generator(t, partitionBy("a b", false, false), row)
 	for _, value := range []string{".", "..", "x/../y", "/x", "x/", "x//y", ".hoodie", "x/.hoodie_partition_metadata",
-		"x\x00", "x\n", "\xff", strings.Repeat("é", 128)} {
+		"ok/inside", "x\x00", "x\n", "\xff", strings.Repeat("é", 128)} {
 		_, _, err := g.Partitions(batchOf(t, row, "ok", "ok", "ok", value, "ok", value))
 		wantRefusal(t, err, 1, "b")
 	}
+	_, _, err := g.Partitions(batchOf(t, row, "ok/10:30", "10:30", "10:30", "ok"))
+	wantRefusal(t, err, 1, "a")
 }
 
 func timePartition(options keygen.Time) keygen.Config {
