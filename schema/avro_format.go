@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 var notInAvroName = regexp.MustCompile(`^[^A-Za-z_]|[^A-Za-z0-9_]`)
@@ -15,21 +16,32 @@ func (s *Schema) Avro(table string) string {
 		return s.avro
 	}
 	table = notInAvroName.ReplaceAllString(table, "_")
-	return string(formatAvro(s.row, table+"_record", "hoodie."+table, false))
+	return string(avroFormatter{}.format(s.row, table+"_record", "hoodie."+table, false))
 }
 
-// formatAvro names each nested type after the path that leads to it, so that
-// no name is defined twice.
-func formatAvro(t *Type, name, namespace string, nullLast bool) json.RawMessage {
+// avroFormatter holds the named types that it has defined.
+type avroFormatter map[string]*Type
+
+// format names a type that has no name of its own after the path that leads to it.
+func (defined avroFormatter) format(t *Type, name, namespace string, nullLast bool) json.RawMessage {
 	quoted := func(s string) json.RawMessage { return json.RawMessage(strconv.Quote(s)) }
 	if t.Nullable {
 		plain := *t
 		plain.Nullable = false
-		value := string(formatAvro(&plain, name, namespace, false))
+		value := string(defined.format(&plain, name, namespace, false))
 		if nullLast {
 			return json.RawMessage("[" + value + `,"null"]`)
 		}
 		return json.RawMessage(`["null",` + value + "]")
+	}
+	if t.Kind == Fixed || t.Kind == Decimal {
+		name, namespace = "fixed", namespace+"."+name
+	}
+	own := strings.TrimPrefix(t.namespace+"."+t.name, ".")
+	if known := defined[own]; t.name != "" && known == nil {
+		name, namespace, defined[own] = t.name, t.namespace, t
+	} else if t.Equal(known) {
+		return quoted(own)
 	}
 	var node avroNode
 	switch t.Kind {
@@ -40,17 +52,17 @@ func formatAvro(t *Type, name, namespace string, nullLast bool) json.RawMessage 
 				f.Default = json.RawMessage("null")
 			}
 			// Avro wants a default to be of the union's first type.
-			inner := formatAvro(f.Type, f.Name, namespace+"."+name, string(f.Default) != "null")
+			inner := defined.format(f.Type, f.Name, strings.TrimPrefix(namespace+"."+name, "."), string(f.Default) != "null")
 			node.Fields = append(node.Fields, avroField{Name: f.Name, Type: inner, Doc: f.Doc, Default: f.Default})
 		}
 	case List:
-		node = avroNode{Type: quoted("array"), Items: formatAvro(t.Elem, name, namespace, false)}
+		node = avroNode{Type: quoted("array"), Items: defined.format(t.Elem, name, namespace, false)}
 	case Map:
-		node = avroNode{Type: quoted("map"), Values: formatAvro(t.Elem, name, namespace, false)}
+		node = avroNode{Type: quoted("map"), Values: defined.format(t.Elem, name, namespace, false)}
 	case Enum:
 		node = avroNode{Type: quoted("enum"), Name: name, Namespace: namespace, Symbols: t.Symbols}
 	case Fixed, Decimal:
-		node = avroNode{Type: quoted("fixed"), Name: "fixed", Namespace: namespace + "." + name, Size: t.Size}
+		node = avroNode{Type: quoted("fixed"), Name: name, Namespace: namespace, Size: t.Size}
 		if t.Size == 0 {
 			node = avroNode{Type: quoted("bytes")}
 		}

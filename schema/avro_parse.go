@@ -19,7 +19,7 @@ func ParseAvro(text string) (*Schema, error) {
 	if err != nil {
 		return nil, errs.New(errs.Invalid, "avro schema: %w", err)
 	}
-	s := New(row.Fields...)
+	s := (&Schema{row: row}).With(row.Fields...)
 	if s.err != nil {
 		return nil, s.err
 	}
@@ -151,7 +151,8 @@ func (p *avroParser) object(node *avroNode, namespace string, depth int) (t *Typ
 		return nil, err
 	}
 	t = node.withLogicalType(t)
-	if node.Name != "" {
+	if string(node.Type) == `"record"` || string(node.Type) == `"enum"` || string(node.Type) == `"fixed"` {
+		t.name, t.namespace = node.Name, namespace
 		p.named[namespace+"."+node.Name] = namedType{t, p.nodes - before}
 	}
 	return t, nil

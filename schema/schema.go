@@ -34,12 +34,15 @@ type Roles struct {
 
 // New returns a schema of the given fields. Any fault in them is reported by
 // [Schema.Err], and by the call that is given the schema.
-func New(fields ...Field) *Schema {
-	s := &Schema{row: &Type{Kind: Struct, Fields: slices.Clone(fields)}}
-	if err := s.row.check("", 0); err != nil {
-		s.err = errs.New(errs.Invalid, "schema: %w", err)
+func New(fields ...Field) *Schema { return (&Schema{row: &Type{}}).With(fields...) }
+
+// With is like [New], but keeps the name that s has in Avro.
+func (s *Schema) With(fields ...Field) *Schema {
+	out := &Schema{row: &Type{Kind: Struct, Fields: slices.Clone(fields), name: s.row.name, namespace: s.row.namespace}}
+	if err := out.row.check("", 0); err != nil {
+		out.err = errs.New(errs.Invalid, "schema: %w", err)
 	}
-	return s
+	return out
 }
 
 // Err returns what is wrong with the schema, or nil.

@@ -68,6 +68,9 @@ type Type struct {
 	Symbols          []string // Enum
 	Fields           []Field  // Struct
 	Elem             *Type    // List: the element. Map: the value
+
+	// The name that an Avro schema gave it, by which Java resolves older files.
+	name, namespace string
 }
 
 // Field is a named member of a row or of a struct.

@@ -1,6 +1,10 @@
 package column
 
-import "github.com/hudi-go/hudi/schema"
+import (
+	"bytes"
+
+	"github.com/hudi-go/hudi/schema"
+)
 
 // Batch is some rows, held by column. A column that is nil has no values yet,
 // and stays nil through every operation.
@@ -129,4 +133,56 @@ func GroupBy(groupOf []int32, groups int) (rows, starts []int32) {
 		starts[g+1]++
 	}
 	return rows, starts[:groups+1]
+}
+
+// Gather returns the elements of s at the given positions.
+func Gather[T any](s []T, positions []int32) []T {
+	out := make([]T, len(positions))
+	gather(out, s, positions)
+	return out
+}
+
+// Where returns the numbers below n that keep accepts.
+func Where(n int, keep func(i int) bool) []int32 {
+	rows := make([]int32, 0, n)
+	for i := range n {
+		if keep(i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+// Repeat returns a string vector with the same value in n rows.
+func Repeat(t *schema.Type, value string, n int) *Vector {
+	v := &Vector{Type: t, Len: n, Values: Values{Data: bytes.Repeat(View(value), n), Offsets: make([]int32, n+1)}}
+	for i := range v.Offsets {
+		v.Offsets[i] = int32(i * len(value))
+	}
+	return v
+}
+
+// Scatter copies the rows into a span for each group. Large groups get a batch
+// of their own, so that keeping one does not keep the memory of all.
+func (b *Batch) Scatter(groupOf []int32, groups int) []Span {
+	const large = 128
+	rows, starts := GroupBy(groupOf, groups)
+	spans := make([]Span, groups)
+	if b.Len < large*groups {
+		all := b.Take(rows)
+		for g := range spans {
+			spans[g] = Span{all, int(starts[g]), int(starts[g+1])}
+		}
+		return spans
+	}
+	for g := range spans {
+		spans[g] = (&Batch{Len: int(starts[g+1] - starts[g]), Cols: make([]*Vector, len(b.Cols))}).All()
+	}
+	// Column by column, so that each stays in the processor's cache.
+	for c, col := range b.Cols {
+		for g := 0; col != nil && g < groups; g++ {
+			spans[g].Batch.Cols[c] = col.Take(rows[starts[g]:starts[g+1]])
+		}
+	}
+	return spans
 }

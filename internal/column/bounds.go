@@ -1,5 +1,7 @@
 package column
 
+import "slices"
+
 // Bounds are the statistics of one column over several zones of rows, such as
 // files or pages. The least and greatest values may be looser than the true ones.
 type Bounds struct {
@@ -34,4 +36,13 @@ func (b Bounds) Total() Bounds {
 		return Bounds{Nulls(b.Min.Type, 1), Nulls(b.Min.Type, 1), []int64{nulls}, []int64{rows}}
 	}
 	return Bounds{b.Min.Slice(least, least+1), b.Max.Slice(greatest, greatest+1), []int64{nulls}, []int64{rows}}
+}
+
+// EachRow returns a scalar vector as bounds, with a zone for each row.
+func EachRow(v *Vector) Bounds {
+	b := Bounds{Min: v, Max: v, Nulls: make([]int64, v.Len), Rows: slices.Repeat([]int64{1}, v.Len)}
+	for i, valid := range v.Valid {
+		b.Nulls[i] = int64(1 - valid)
+	}
+	return b
 }

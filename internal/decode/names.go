@@ -7,16 +7,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 )
 
-var (
-	errUnknownField = errs.New(errs.SchemaMismatch, "the table has no such field")
-	errTwice        = errors.New("it is given twice (letter case does not count)")
-)
+var errTwice = errors.New("it is given twice (letter case does not count)")
 
 var notInName = regexp.MustCompile(`[^\pL\p{Nd}_]+`)
 
@@ -47,5 +43,5 @@ func memberPosition(t *schema.Type, name string) (int, error) {
 	if i := t.FieldIndex(name); i >= 0 {
 		return i, nil
 	}
-	return skipped, errUnknownField
+	return skipped, rows.ErrUnknownField
 }

@@ -51,5 +51,5 @@ func Without(s *schema.Schema) *schema.Schema {
 	if len(fields) == len(s.Fields()) {
 		return s
 	}
-	return schema.New(fields...)
+	return s.With(fields...)
 }

@@ -3,7 +3,9 @@ package parallel
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -11,18 +13,29 @@ import (
 
 // Each calls do for 0 to n-1, at most limit at a time, and returns the first error.
 func Each(ctx context.Context, n, limit int, do func(ctx context.Context, i int) error) error {
+	run := func(ctx context.Context, i int) error { return Safely(func() error { return do(ctx, i) }) }
 	if n == 1 && ctx.Err() == nil {
-		return do(ctx, 0)
+		return run(ctx, 0)
 	}
 	group, inner := errgroup.WithContext(ctx)
 	group.SetLimit(max(limit, 1))
 	for i := 0; i < n && inner.Err() == nil; i++ {
-		group.Go(func() error { return do(inner, i) })
+		group.Go(func() error { return run(inner, i) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	return ctx.Err()
+}
+
+// Safely turns a panic into an error: on a goroutine of ours, nothing of the caller's could recover it.
+func Safely(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return do()
 }
 
 // Flatten runs up to workers tasks at once and yields their results in task
@@ -94,12 +107,13 @@ type stream[T any] struct {
 
 func (s *stream[T]) run(ctx context.Context, task Task[T]) {
 	defer close(s.results)
-	s.err = task(ctx, func(result T) bool {
+	emit := func(result T) bool {
 		select {
 		case s.results <- result:
 			return true
 		case <-ctx.Done():
 			return false
 		}
-	})
+	}
+	s.err = Safely(func() error { return task(ctx, emit) })
 }

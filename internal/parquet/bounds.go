@@ -49,7 +49,7 @@ func (f *Footer) GroupBounds(path []int) column.Bounds {
 		s := &f.chunk(g, l.index).MetaData.Statistics
 		// An absent count is decoded as 0, so only ours can be believed.
 		nulls := s.NullCount
-		if nulls == 0 && l.maxDef > 0 && f.meta.CreatedBy != createdBy {
+		if nulls == 0 && l.maxDef > 0 && !f.IsOurs() {
 			nulls = -1
 		}
 		b.add(s.MinValue, s.MaxValue, s.MinValue != nil && s.MaxValue != nil, nulls, int64(f.GroupRows(g)))

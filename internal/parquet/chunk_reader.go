@@ -40,7 +40,7 @@ func (f File) openChunk(group int, l *leaf, ranges []Range) (*chunkReader, error
 	whole := chunkExtent(chunk)
 	plan := []stretch{{whole, 0}}
 	// Reading the offset index pays only if it can save more than it costs.
-	if whole.size > 4*int64(f.chunk(group, l.index).OffsetIndexLength) && skipsMuch(ranges, f.GroupRows(group)) {
+	if whole.size > max(1<<10, 4*int64(f.chunk(group, l.index).OffsetIndexLength)) && skipsMuch(ranges, f.GroupRows(group)) {
 		pages, err := f.pageLocations(group, l.index)
 		if err != nil {
 			return nil, err
@@ -58,6 +58,28 @@ func (f File) openChunk(group int, l *leaf, ranges []Range) (*chunkReader, error
 func (r *chunkReader) close() {
 	r.source = nil
 	chunkReaders.Put(r)
+}
+
+// readTogether fetches small chunks that lie side by side with one request, into the buffer of the first.
+func readTogether(readers []*chunkReader) error {
+	for len(readers) > 0 {
+		first, n := readers[0], 0
+		all := extent{offset: first.plan[0].offset}
+		for ; n < len(readers) && len(readers[n].plan) == 1 && readers[n].plan[0].offset == all.end() && all.size+readers[n].plan[0].size <= readWindow; n++ {
+			all.size += readers[n].plan[0].size
+		}
+		if n > 1 {
+			first.buffer = slices.Grow(first.buffer[:0], int(all.size)+padding)[:all.size]
+			if err := readAt(first.source, first.buffer, all.offset); err != nil {
+				return err
+			}
+			for _, r := range readers[:n] {
+				r.stored, r.row, r.plan = first.buffer[r.plan[0].offset-all.offset:][:r.plan[0].size], r.plan[0].row, nil
+			}
+		}
+		readers = readers[max(n, 1):]
+	}
+	return nil
 }
 
 // skipsMuch reports whether the ranges leave a gap of a fiftieth of the rows.

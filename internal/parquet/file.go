@@ -117,6 +117,9 @@ func chunkExtent(chunk *format.ColumnMetaData) extent {
 // Name returns the name that errors call the file by.
 func (f *Footer) Name() string { return f.name }
 
+// IsOurs reports whether this package wrote the file.
+func (f *Footer) IsOurs() bool { return f.meta.CreatedBy == createdBy }
+
 // Row returns the type of the file's rows.
 func (f *Footer) Row() *schema.Type { return f.tree.root.typ }
 
@@ -143,7 +146,9 @@ func (f *Footer) GroupBytes(group int) (size int64) {
 // Weight estimates the memory that the footer takes.
 func (f *Footer) Weight() int { return 4<<10 + 700*(f.Groups()+1)*len(f.tree.leaves) }
 
-func (f *Footer) chunk(group, leaf int) *format.ColumnChunk { return &f.meta.RowGroups[group].Columns[leaf] }
+func (f *Footer) chunk(group, leaf int) *format.ColumnChunk {
+	return &f.meta.RowGroups[group].Columns[leaf]
+}
 
 // Value opens the footer's entry for key, or returns nil if there is none.
 func (f File) Value(key string) *io.SectionReader {

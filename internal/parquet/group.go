@@ -90,3 +90,6 @@ func (g *Group) Release() {
 	groupMemories.Put(g.memory)
 	g.chunks, g.memory = nil, nil
 }
+
+// Pages returns the number of pages in a column that is cut only by rows.
+func (g *Group) Pages() int { return (g.rows + g.layout.pageRows - 1) / g.layout.pageRows }

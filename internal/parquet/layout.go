@@ -50,7 +50,7 @@ func encodeSchema(elements []format.SchemaElement) []byte {
 
 // CanPatch reports whether the file's chunks can be carried into a file of this layout as they are.
 func (l *Layout) CanPatch(f *Footer) bool {
-	if f.meta.CreatedBy != createdBy || !bytes.Equal(l.encoded, encodeSchema(f.meta.Schema)) {
+	if !f.IsOurs() || !bytes.Equal(l.encoded, encodeSchema(f.meta.Schema)) {
 		return false
 	}
 	for g := range f.Groups() {
@@ -138,3 +138,6 @@ func describeScalar(e *format.SchemaElement, t *schema.Type) {
 		}
 	}
 }
+
+// Overhead returns about how many bytes a file has besides its row groups and its footer's entries.
+func (l *Layout) Overhead() int64 { return int64(len(l.encoded) + 4*len(l.tree.leaves) + 100) }

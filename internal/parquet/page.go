@@ -60,7 +60,9 @@ func (p *page) reset(l *leaf, indexed bool) {
 	}
 }
 
-func (p *page) equal(other *page) bool { return p.levels.equal(&other.levels) && bytes.Equal(p.data, other.data) }
+func (p *page) equal(other *page) bool {
+	return p.levels.equal(&other.levels) && bytes.Equal(p.data, other.data)
+}
 
 // appendPlain appends values in the form of page.data.
 func appendPlain(dst []byte, values *column.Values) []byte {

@@ -250,7 +250,9 @@ func decodeRare(l *leaf, data []byte, how format.Encoding, n int) (v column.Valu
 	return v, nil
 }
 
-func asBytes[T column.Number](values []T, err error) ([]byte, error) { return column.BytesOf(values), err }
+func asBytes[T column.Number](values []T, err error) ([]byte, error) {
+	return column.BytesOf(values), err
+}
 
 // deltaCount returns the third number of a DELTA header, for which the library allocates.
 func deltaCount(data []byte) (n uint64) {

@@ -8,9 +8,6 @@ import (
 	"github.com/hudi-go/hudi/internal/column"
 )
 
-// Range is the rows of a row group from From up to To.
-type Range struct{ From, To int }
-
 // Selection says what to read from one row group.
 type Selection struct {
 	Group   int
@@ -57,7 +54,6 @@ type scanner struct {
 }
 
 func (s *scanner) open() error {
-	rowBytes := 1
 	s.decoded = make([]leafRows, len(s.file.tree.leaves))
 	for _, field := range s.Columns {
 		for _, l := range s.file.tree.root.children[field].leaves {
@@ -66,11 +62,17 @@ func (s *scanner) open() error {
 				return err
 			}
 			s.readers = append(s.readers, r)
-			if err := r.seek(s.Ranges[0].From); err != nil {
-				return fmt.Errorf("column %s: %w", l.name(), err)
-			}
-			rowBytes += r.valueSize() * r.current.slots / r.current.rows
 		}
+	}
+	if err := readTogether(s.readers); err != nil {
+		return err
+	}
+	rowBytes := 1
+	for _, r := range s.readers {
+		if err := r.seek(s.Ranges[0].From); err != nil {
+			return fmt.Errorf("column %s: %w", r.leaf.name(), err)
+		}
+		rowBytes += r.valueSize() * r.current.slots / r.current.rows
 	}
 	// A power of two, so that batches tend to end where pages do.
 	for s.batchRows = batchRows; s.batchRows > 1 && s.batchRows*rowBytes > batchBytes; {

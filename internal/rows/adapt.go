@@ -6,6 +6,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/javatext"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -25,7 +26,7 @@ func (w Want) match(names []string) ([]int, error) {
 		case at >= 0:
 			taken[at] = true
 		case !w.IgnoreOthers && !meta.Is(name):
-			return nil, errs.InField(name, errUnknownField)
+			return nil, errs.InField(name, ErrUnknownField)
 		}
 	}
 	return positions, nil
@@ -138,7 +139,11 @@ func (c converter) appendScalar(dst, src *column.Vector, i int) error {
 	from, to := src.Type.Kind, dst.Type.Kind
 	switch {
 	case c.stored && to == schema.String && (from == schema.Float || from == schema.Double):
-		return dst.AppendString(javaFloat(src.Float(i), 8*src.Width))
+		text, err := javatext.AppendFloat(nil, src.Float(i), 8*src.Width)
+		if err != nil { // Java's digits are in doubt, but ours are the same number
+			text = src.Text(nil, i)
+		}
+		return dst.AppendBytes(text)
 	case c.stored && to == schema.String && !src.Type.Nested():
 		return dst.AppendBytes(src.Text(nil, i))
 	case c.stored && (from == schema.Int || from == schema.Long) && (to == schema.Float || to == schema.Double):

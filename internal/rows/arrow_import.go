@@ -22,10 +22,32 @@ type Arrow struct {
 	// Stable says that every batch stays valid until the write returns.
 	// Otherwise each is copied before the next is asked for.
 	Stable bool
+	stop   func()
+}
+
+// DeclaredSchema implements [Typed], by looking at the first batch.
+func (a *Arrow) DeclaredSchema(context.Context) (*schema.Schema, error) {
+	next, stop := iter.Pull2(a.Batches)
+	first, err, ok := next()
+	a.stop, a.Batches = stop, func(yield func(arrow.RecordBatch, error) bool) {
+		for record, err, ok := first, err, ok; ok && yield(record, err); record, err, ok = next() {
+		}
+	}
+	if err != nil || first == nil {
+		return nil, err
+	}
+	return schema.FromArrow(first.Schema())
+}
+
+// Close ends the iteration that DeclaredSchema began.
+func (a *Arrow) Close() {
+	if a.stop != nil {
+		a.stop()
+	}
 }
 
 // Chunks implements [Source].
-func (a Arrow) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
+func (a *Arrow) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
 		for record, err := range a.Batches {
 			if err == nil && record == nil {
@@ -49,7 +71,7 @@ func (a Arrow) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
 	}
 }
 
-func (a Arrow) convert(record arrow.RecordBatch, from, to int, want Want) (*Input, error) {
+func (a *Arrow) convert(record arrow.RecordBatch, from, to int, want Want) (*Input, error) {
 	batch := &column.Batch{Len: to - from}
 	var fields []schema.Field
 	for i, values := range record.Columns() {

@@ -110,7 +110,7 @@ func appendOtherKeys(in *Input, row map[string]any, want Want) error {
 		var err error
 		switch i := want.Row.FieldIndex(name); {
 		case i < 0 && !want.IgnoreOthers && !meta.Is(name):
-			err = errUnknownField
+			err = ErrUnknownField
 		case i < 0 || want.Row.Fields[i].Name == name:
 		case in.Cols[i].Len > in.Len:
 			err = errFieldTwice

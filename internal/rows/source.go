@@ -63,3 +63,9 @@ func (in *Input) AppendAbsent(want *schema.Type, i, row int) error {
 
 // Ready returns a chunk that has been converted already.
 func Ready(in *Input, err error) Chunk { return func() (*Input, error) { return in, err } }
+
+// Typed is a source whose rows have a declared schema, so that a table can grow to hold them.
+type Typed interface {
+	// DeclaredSchema returns nil if there turns out to be none.
+	DeclaredSchema(ctx context.Context) (*schema.Schema, error)
+}

@@ -263,4 +263,3 @@ func compileStructEncoder(goType reflect.Type, t *schema.Type) (encoder, error) 
 		return nil
 	}, nil
 }
-

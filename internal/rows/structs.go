@@ -222,3 +222,21 @@ func ToStructs[T any](batches iter.Seq2[*column.Batch, error], fields []schema.F
 		}
 	}
 }
+
+// DeclaredSchema implements [Typed].
+func (StructSlice[T]) DeclaredSchema(context.Context) (*schema.Schema, error) {
+	return declaredBy[T](), nil
+}
+
+// DeclaredSchema implements [Typed].
+func (StructSeq[T]) DeclaredSchema(context.Context) (*schema.Schema, error) {
+	return declaredBy[T](), nil
+}
+
+// declaredBy returns nil for a struct that can be written but does not tell its schema, as one with a field of type any.
+func declaredBy[T any]() *schema.Schema {
+	if declared := schema.Of[T](); declared.Err() == nil {
+		return declared
+	}
+	return nil
+}

@@ -18,7 +18,8 @@ import (
 	"github.com/hudi-go/hudi/schema"
 )
 
-var errUnknownField = errs.New(errs.SchemaMismatch, "the table has no such field")
+// ErrUnknownField is the fault of an input that has a field which the table lacks.
+var ErrUnknownField = errs.New(errs.SchemaMismatch, "the table has no such field")
 
 var errFieldTwice = errors.New("the field is given twice, in different letter case")
 
@@ -75,7 +76,7 @@ func appendMembers(v *column.Vector, members map[string]any) error {
 		var err error
 		switch {
 		case i < 0:
-			err = errUnknownField
+			err = ErrUnknownField
 		case v.Children[i].Len > v.Len:
 			err = errFieldTwice
 		default:

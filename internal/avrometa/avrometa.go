@@ -1,0 +1,261 @@
+// Package avrometa stores Go structs as the Avro records of Hudi's timeline.
+// The structs are the only definition: their Avro schemas are derived from them.
+//
+// A field's name is in its json tag. It is a union of null and its type, with
+// null as the default, unless its avro tag says otherwise:
+//
+//	required   the bare type
+//	nodefault  the union, with no default
+//	nullzero   the Go zero value is written as null
+//	nullitems  the elements of the innermost array are nullable too
+//	default=X  the JSON default; the union then has null last
+//
+// The record's name is the struct's with "Hoodie" before it, or is in the avro
+// tag of a blank field.
+package avrometa
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/linkedin/goavro/v2"
+)
+
+const namespace = "org.apache.hudi.avro.model"
+
+type field struct {
+	index    int
+	name     string
+	options  []string
+	fallback string // the default, if the tag gives one
+}
+
+func (f field) is(option string) bool { return slices.Contains(f.options, option) }
+
+type recordType struct {
+	name   string
+	fields []field
+}
+
+var recordTypes, codecs sync.Map // by reflect.Type
+
+func recordOf(t reflect.Type) *recordType {
+	if known, ok := recordTypes.Load(t); ok {
+		return known.(*recordType)
+	}
+	r := &recordType{name: "Hoodie" + t.Name()}
+	for i := range t.NumField() {
+		tag := t.Field(i).Tag
+		if t.Field(i).Name == "_" {
+			r.name = tag.Get("avro")
+		} else if tag.Get("avro") != "-" {
+			f := field{index: i, options: strings.Split(tag.Get("avro"), ",")}
+			f.name, _, _ = strings.Cut(tag.Get("json"), ",")
+			_, f.fallback, _ = strings.Cut(tag.Get("avro"), "default=")
+			r.fields = append(r.fields, f)
+		}
+	}
+	recordTypes.Store(t, r)
+	return r
+}
+
+var primitives = map[reflect.Kind]string{
+	reflect.Bool: "boolean", reflect.Int32: "int", reflect.Int64: "long", reflect.Float64: "double",
+	reflect.String: "string", reflect.Slice: "array", reflect.Map: "map",
+}
+
+// branchName is how goavro names a type inside a union.
+func branchName(t reflect.Type) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Struct {
+		return namespace + "." + recordOf(t).name
+	}
+	return primitives[t.Kind()]
+}
+
+// Schema returns the Avro schema of a struct type.
+func Schema(t reflect.Type) string { return schemaOf(t, false, map[reflect.Type]bool{}) }
+
+func schemaOf(t reflect.Type, nullItems bool, defined map[reflect.Type]bool) string {
+	const javaString = `"avro.java.string":"String"` // or Java's classes would hold Utf8 values
+	switch t.Kind() {
+	case reflect.Pointer:
+		return schemaOf(t.Elem(), nullItems, defined)
+	case reflect.String:
+		return `{"type":"string",` + javaString + `}`
+	case reflect.Map:
+		return `{"type":"map","values":` + schemaOf(t.Elem(), nullItems, defined) + `,` + javaString + `}`
+	case reflect.Slice:
+		items := schemaOf(t.Elem(), false, defined)
+		if nullItems {
+			items = `["null",` + items + `]`
+		}
+		return `{"type":"array","items":` + items + `}`
+	}
+	if t.Kind() != reflect.Struct || defined[t] {
+		return `"` + branchName(t) + `"`
+	}
+	defined[t] = true
+	var fields []string
+	for _, f := range recordOf(t).fields {
+		text := schemaOf(t.Field(f.index).Type, f.is("nullitems"), defined)
+		switch {
+		case f.is("required"):
+		case f.fallback != "":
+			text = `[` + text + `,"null"]`
+		case f.is("nodefault"):
+			text = `["null",` + text + `]`
+		default:
+			text = `["null",` + text + `],"default":null`
+		}
+		if f.fallback != "" {
+			text += `,"default":` + f.fallback
+		}
+		fields = append(fields, `{"name":"`+f.name+`","type":`+text+`}`)
+	}
+	return fmt.Sprintf(`{"type":"record","name":"%s","namespace":"%s","fields":[%s]}`, recordOf(t).name, namespace, strings.Join(fields, ","))
+}
+
+func codecOf(t reflect.Type) (*goavro.Codec, error) {
+	if known, ok := codecs.Load(t); ok {
+		return known.(*goavro.Codec), nil
+	}
+	codec, err := goavro.NewCodec(Schema(t))
+	if err == nil {
+		codecs.Store(t, codec)
+	}
+	return codec, err
+}
+
+// Marshal returns an object container file that holds the one record.
+func Marshal[T any](record *T) ([]byte, error) {
+	codec, err := codecOf(reflect.TypeFor[T]())
+	if err != nil {
+		return nil, err
+	}
+	var file bytes.Buffer
+	writer, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &file, Codec: codec})
+	if err == nil {
+		err = writer.Append([]any{toNative(reflect.ValueOf(record), false)})
+	}
+	return file.Bytes(), err
+}
+
+// Datum returns the record alone, in Avro's binary form.
+func Datum[T any](record *T) ([]byte, error) {
+	codec, err := codecOf(reflect.TypeFor[T]())
+	if err != nil {
+		return nil, err
+	}
+	return codec.BinaryFromNative(nil, toNative(reflect.ValueOf(record), false))
+}
+
+func toNative(v reflect.Value, nullItems bool) any {
+	switch v.Kind() {
+	case reflect.Pointer:
+		return toNative(v.Elem(), nullItems)
+	case reflect.String:
+		return v.String()
+	case reflect.Map:
+		entries := make(map[string]any, v.Len())
+		for key, value := range v.Seq2() {
+			entries[key.String()] = toNative(value, nullItems)
+		}
+		return entries
+	case reflect.Slice:
+		items := make([]any, v.Len())
+		for i := range items {
+			if items[i] = toNative(v.Index(i), false); nullItems {
+				items[i] = goavro.Union(branchName(v.Type().Elem()), items[i])
+			}
+		}
+		return items
+	case reflect.Struct:
+		fields := recordOf(v.Type()).fields
+		members := make(map[string]any, len(fields))
+		for _, f := range fields {
+			members[f.name] = memberToNative(v.Field(f.index), f)
+		}
+		return members
+	}
+	return v.Interface()
+}
+
+func memberToNative(v reflect.Value, f field) any {
+	kind := v.Kind()
+	switch {
+	case f.is("required"):
+		return toNative(v, f.is("nullitems"))
+	case v.IsZero() && (f.is("nullzero") || kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice):
+		return nil
+	}
+	return goavro.Union(branchName(v.Type()), toNative(v, f.is("nullitems")))
+}
+
+// Unmarshal reads the first record of an object container file, or a JSON
+// object, as version 6 stores commits. Fields are matched by name.
+func Unmarshal[T any](data []byte, record *T) (err error) {
+	if !bytes.HasPrefix(data, []byte("Obj\x01")) {
+		return json.Unmarshal(data, record)
+	}
+	defer func() {
+		if cause := recover(); cause != nil { // from goavro, or from a field of an unexpected type
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	reader, err := goavro.NewOCFReader(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	if !reader.Scan() {
+		return errors.Join(errors.New("it holds no record"), reader.Err())
+	}
+	native, err := reader.Read()
+	if err == nil {
+		fromNative(reflect.ValueOf(record).Elem(), native, false)
+	}
+	return err
+}
+
+func fromNative(v reflect.Value, native any, mayBeUnion bool) {
+	if union, ok := native.(map[string]any); ok && mayBeUnion && len(union) == 1 {
+		if value, ok := union[branchName(v.Type())]; ok {
+			native = value
+		}
+	}
+	switch kind := v.Kind(); {
+	case native == nil:
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fromNative(v.Elem(), native, false)
+	case kind == reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		for key, value := range native.(map[string]any) {
+			entry := reflect.New(v.Type().Elem()).Elem()
+			fromNative(entry, value, true)
+			v.SetMapIndex(reflect.ValueOf(key), entry)
+		}
+	case kind == reflect.Slice:
+		items := native.([]any)
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+		for i, item := range items {
+			fromNative(v.Index(i), item, true)
+		}
+	case kind == reflect.Struct:
+		for _, f := range recordOf(v.Type()).fields {
+			fromNative(v.Field(f.index), native.(map[string]any)[f.name], !f.is("required"))
+		}
+	case kind == reflect.String:
+		v.SetString(native.(string))
+	default:
+		v.Set(reflect.ValueOf(native).Convert(v.Type()))
+	}
+}

@@ -1,0 +1,110 @@
+// Package bloom builds and probes the filter of record keys that Hudi keeps in
+// a base file's footer, as base64 text.
+//
+// We write the dynamic kind, with one row for each row group, sized to its
+// keys. Filters are probed and joined as text, and never decoded whole.
+package bloom
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strings"
+
+	"github.com/hudi-go/hudi/internal/column"
+)
+
+// Six hashes at 43 bits a key give about 5 false positives in a million.
+// Java's default of 30 hashes would take longer than writing the file.
+const (
+	hashCount  = 6
+	bitsPerKey = 43
+)
+
+const (
+	headerSize  = 13              // version, hash count, hash type, bit count
+	dynamicSize = headerSize + 12 // then keys a row, keys in the last row, rows
+	murmur      = 1
+)
+
+func appendHeader(dst []byte, bitCount int) []byte {
+	dst = binary.BigEndian.AppendUint32(append(dst, 0xff, 0xff, 0xff, 0xff), hashCount)
+	return binary.BigEndian.AppendUint32(append(dst, murmur), uint32(bitCount))
+}
+
+// Row is the text of one row of a filter.
+//
+// Every row starts with two 0xff bytes and has a length that three divides.
+// Its text leaves those two bytes out and ends with the next row's, which makes
+// it independent of the rows around it.
+type Row []byte
+
+// Build returns a row that holds all the keys.
+func Build(keys ...*column.Values) Row {
+	count := 0
+	for _, some := range keys {
+		count += some.Count()
+	}
+	size := (count*bitsPerKey/8+headerSize)/3*3 + 3
+	row := make([]byte, size+2)
+	bitCount := 8 * (size - headerSize)
+	appendHeader(row[:0], bitCount)
+	row[size], row[size+1] = 0xff, 0xff
+
+	set, mod := row[headerSize:size], newModulus(bitCount)
+	var b batch
+	for _, some := range keys {
+		for from := 0; from < some.Count(); from += batchSize {
+			b.load(some, from, min(from+batchSize, some.Count()))
+			for range hashCount {
+				for _, hash := range b.next() {
+					position := mod.position(hash)
+					set[position/8] |= 1 << (position % 8)
+				}
+			}
+		}
+	}
+	return base64.StdEncoding.AppendEncode(nil, row[2:])
+}
+
+// Join returns the filter that has the given rows.
+func Join(rows []Row) string {
+	if len(rows) == 0 {
+		rows = []Row{Build()}
+	}
+	// Java adds no keys to a filter that it has read, so the counts only need to be plausible.
+	size, first := 0, 8*(len(rows[0])/4*3-headerSize)
+	for _, row := range rows {
+		size += len(row)
+	}
+	front := appendHeader(nil, first)
+	for _, n := range []int{first/bitsPerKey + 1, 0, len(rows)} {
+		front = binary.BigEndian.AppendUint32(front, uint32(n))
+	}
+	var text strings.Builder
+	text.Grow(size + 2*dynamicSize)
+	text.WriteString(base64.StdEncoding.EncodeToString(append(front, 0xff, 0xff)))
+	for _, row := range rows[:len(rows)-1] {
+		text.Write(row)
+	}
+	// No row follows the last, so its closing two bytes go.
+	last := rows[len(rows)-1]
+	text.Write(last[:len(last)-4])
+	text.WriteString(base64.StdEncoding.EncodeToString([]byte{sextets[last[len(last)-4]]<<2 | sextets[last[len(last)-3]]>>4}))
+	return text.String()
+}
+
+// modulus takes remainders without dividing (Lemire, Kaser and Kurz, 2019).
+type modulus struct{ inverse, divisor uint64 }
+
+func newModulus(divisor int) modulus {
+	return modulus{math.MaxUint64/uint64(divisor) + 1, uint64(divisor)}
+}
+
+// position is the bit for a hash: its magnitude as a signed number, modulo the size.
+func (m modulus) position(hash uint32) uint64 {
+	sign := uint32(int32(hash) >> 31)
+	remainder, _ := bits.Mul64(m.inverse*uint64((hash^sign)-sign), m.divisor)
+	return remainder
+}

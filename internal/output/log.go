@@ -1,0 +1,86 @@
+package output
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/logfile"
+	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/view"
+)
+
+// Log is what one commit logs for one file group. No key is both written and deleted.
+type Log struct {
+	Rows *column.Batch // with every column but the file name; may be nil
+	// Deleted has the keys to delete, and Ordering their ordering values, if they have any. Both may be nil.
+	Deleted, Ordering *column.Vector
+	// Compaction is the time of the compaction that is pending for the group, if one is.
+	Compaction string
+}
+
+// WriteLog adds a log file to a slice. The counts and keys in w are the caller's to fill.
+func (o *Output) WriteLog(ctx context.Context, slice view.Slice, log Log, w Written) error {
+	name := view.Name{FileID: slice.FileID, Token: o.Token, Instant: o.Instant.Time, LogVersion: 1}
+	if o.Start.Timeline.Layout().Legacy {
+		name.Instant = max(slice.Instant, log.Compaction)
+		for _, file := range slice.Logs {
+			if other, _ := view.ParseName(file.Name); other.Instant == name.Instant {
+				name.LogVersion = max(name.LogVersion, other.LogVersion+1)
+			}
+		}
+	}
+	sink, err := o.Create(ctx, slice.Partition, name, false)
+	if err != nil {
+		return err
+	}
+	defer sink.Abort()
+	w.FileID, w.Partition, w.Path, w.PrevCommit = slice.FileID, slice.Partition, slice.Key(name.String()), name.Instant
+	w.LogVersion, w.BaseFile, w.LogFiles = int32(name.LogVersion), slice.Base.Name, []string{name.String()}
+	var buffer []byte
+	err = o.eachBlock(slice, log, func(block *logfile.Block) error {
+		buffer = block.Append(buffer[:0])
+		w.Size += int64(len(buffer))
+		_, err := sink.Write(buffer)
+		return err
+	})
+	if err == nil {
+		err = sink.Close()
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", w.Path, err)
+	}
+	if log.Rows != nil {
+		w.Rows = int64(log.Rows.Len)
+		w.Bounds = func(path []int) column.Bounds { return column.EachRow(log.Rows.Field(path)).Total() }
+	}
+	o.add(w)
+	return nil
+}
+
+func (o *Output) eachBlock(slice view.Slice, log Log, write func(*logfile.Block) error) (err error) {
+	const blockBytes = 16 << 20
+	shape := o.Source.Shape
+	if log.Rows != nil {
+		rowsPerBlock := 1 + blockBytes*log.Rows.Len/(1+log.Rows.All().Size())
+		for from := 0; from < log.Rows.Len && err == nil; from += rowsPerBlock {
+			rows := log.Rows.Slice(from, min(from+rowsPerBlock, log.Rows.Len))
+			rows.Cols = slices.Clone(rows.Cols)
+			rows.Cols[meta.FileName] = column.Repeat(meta.Text, slice.FileID, rows.Len)
+			var block *logfile.Block
+			if shape.Props.Files.ParquetLogs {
+				block, err = logfile.ParquetBlock(o.Instant.Time, shape.LogSchemaText(), o.Format.Layout, rows)
+			} else {
+				block, err = logfile.AvroBlock(o.Instant.Time, shape.LogSchemaText(), rows)
+			}
+			if err == nil {
+				err = write(block)
+			}
+		}
+	}
+	if err != nil || log.Deleted == nil {
+		return err
+	}
+	return write(logfile.DeleteBlock(o.Instant.Time, shape.LogSchemaText(), slice.Partition, log.Deleted, log.Ordering))
+}

@@ -1,0 +1,200 @@
+// Package output writes the data files of one commit, for writes and services
+// alike, and keeps their statistics.
+package output
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/hudi-go/hudi/internal/basefile"
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/fileslice"
+	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/internal/txn"
+	"github.com/hudi-go/hudi/internal/view"
+	"github.com/hudi-go/hudi/storage"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+// Output is safe for concurrent use.
+type Output struct {
+	*txn.Txn
+	Source fileslice.Source
+	Format *basefile.Format
+	// Workers is how many row groups of one file are encoded at once.
+	Workers int
+
+	mu      sync.Mutex
+	written []Written
+}
+
+// Written is a finished file.
+type Written struct {
+	timeline.WriteStat
+	// Bounds returns the statistics of the scalar at a path of the stored layout.
+	Bounds func(path []int) column.Bounds
+	// The keys that the commit inserted are those from FirstAppended on in a base file, and InsertedKeys.
+	FirstAppended             int64
+	InsertedKeys, DeletedKeys []*column.Vector
+}
+
+// New returns the output of a transaction that writes files of the given shape.
+func New(x *txn.Txn, shape *state.Shape) (*Output, error) {
+	format, err := shape.Format()
+	return &Output{Txn: x, Source: fileslice.Source{State: x.Start, Shape: shape}, Format: format, Workers: runtime.GOMAXPROCS(0)}, err
+}
+
+// RunJobs does n jobs, which come to about the given bytes, and shares the cores among them.
+func (o *Output) RunJobs(ctx context.Context, n int, bytes int64, limit int, do func(ctx context.Context, i int) error) error {
+	const smallJob, overlappingSyncs = 1 << 20, 32
+	cores := runtime.GOMAXPROCS(0)
+	// Some are always waiting for storage. Each holds about two row groups.
+	automatic := min(2*cores, max(2, o.Start.Memory/(2*o.Format.GroupBytes)))
+	if bytes < smallJob*int64(n) {
+		automatic = max(automatic, overlappingSyncs)
+	}
+	limit = cmp.Or(limit, automatic)
+	o.Workers = max(1, min(cores, automatic)/max(1, min(n, limit)))
+	return parallel.Each(ctx, n, limit, do)
+}
+
+func (o *Output) add(w Written) {
+	w.BytesWritten = w.Size
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.written = append(o.written, w)
+}
+
+// Written returns the finished files, by path.
+func (o *Output) Written() []Written {
+	slices.SortFunc(o.written, func(a, b Written) int { return cmp.Compare(a.Path, b.Path) })
+	return o.written
+}
+
+// Metadata describes the finished files.
+func (o *Output) Metadata(op timeline.Operation, extra map[string]string) *timeline.CommitMetadata {
+	m := &timeline.CommitMetadata{Operation: op, Compacted: op == timeline.OpCompact, Files: map[string][]timeline.WriteStat{}, Extra: map[string]string{}}
+	maps.Copy(m.Extra, extra)
+	for _, w := range o.Written() {
+		m.Files[w.Partition] = append(m.Files[w.Partition], w.WriteStat)
+	}
+	return m
+}
+
+// File is a base file that is being written. Its writer must call Finish or Abort.
+type File struct {
+	*basefile.Writer
+	Written
+	output *Output
+	sink   storage.Writer
+}
+
+// NoBucket is the bucket of a file group in a table that has none.
+const NoBucket = -1
+
+// NewGroup starts the first file of a new file group.
+func (o *Output) NewGroup(ctx context.Context, partition string, bucket int) (*File, error) {
+	id := uuid.NewString() + "-0"
+	if bucket != NoBucket {
+		id = fmt.Sprintf("%08d", bucket) + id[8:]
+	}
+	// An id that starts like a bucket's would make the table look bucketed.
+	for ; bucket == NoBucket && id[:3] == "000"; id = uuid.NewString() + "-0" {
+	}
+	return o.create(ctx, view.Slice{GroupID: view.GroupID{Partition: partition, FileID: id}})
+}
+
+func (o *Output) create(ctx context.Context, previous view.Slice) (*File, error) {
+	name := view.Name{FileID: previous.FileID, Token: o.Token, Instant: o.Instant.Time, Extension: ".parquet"}
+	sink, err := o.Create(ctx, previous.Partition, name, previous.Instant != "")
+	if err != nil {
+		return nil, err
+	}
+	stat := timeline.WriteStat{FileID: previous.FileID, Partition: previous.Partition, Path: previous.Key(name.String()), PrevCommit: cmp.Or(previous.Instant, "null")}
+	return &File{o.Format.NewWriter(sink, name.String()), Written{WriteStat: stat}, o, sink}, nil
+}
+
+// Rewrite starts the next base file of a group with the rows of its slice, edited, and then the tail.
+func (o *Output) Rewrite(ctx context.Context, old *fileslice.Reader, edits basefile.EditSource, tail ...column.Span) (*File, error) {
+	f, err := o.create(ctx, old.Slice)
+	if err != nil {
+		return nil, err
+	}
+	tail = slices.DeleteFunc(tail, func(s column.Span) bool { return s.Len() == 0 })
+	if err := f.Carry(ctx, basefile.Rewrite{Old: old.File, Edits: edits, Tail: tail, Workers: o.Workers}); err != nil {
+		f.Abort()
+		return nil, err
+	}
+	f.FirstAppended = f.Writer.Rows()
+	return f, nil
+}
+
+// Abort gives the file up. The transaction deletes it.
+func (f *File) Abort() { f.sink.Abort() }
+
+// Finish makes the file durable and adds it to the output.
+func (f *File) Finish() error {
+	defer f.Abort()
+	footer, size, err := f.Close()
+	if err == nil {
+		err = f.sink.Close()
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", f.Path, err)
+	}
+	f.WriteStat.Rows, f.Size, f.Inserts = footer.Rows(), size, f.Inserts+footer.Rows()-f.FirstAppended
+	f.Bounds = func(path []int) column.Bounds { return footer.GroupBounds(path).Total() }
+	f.output.add(f.Written)
+	return nil
+}
+
+// Encoded encodes a stream of row groups on several cores, and yields them in order.
+func (o *Output) Encoded(ctx context.Context, groups iter.Seq2[[]column.Span, error], encode func([]column.Span) *basefile.Group) iter.Seq2[*basefile.Group, error] {
+	return parallel.Flatten(ctx, o.Workers, 1, func(yield func(parallel.Task[*basefile.Group], error) bool) {
+		for spans, err := range groups {
+			if !yield(parallel.One(func(context.Context) (*basefile.Group, error) { return encode(spans), nil }), err) {
+				return
+			}
+		}
+	})
+}
+
+// Fill appends row groups to files. It asks next for a file at the start, and
+// whenever one is full, unless sizes are unlimited.
+func Fill(groups iter.Seq2[*basefile.Group, error], unlimited bool, next func(*basefile.Group) (*File, error)) error {
+	var f *File
+	defer func() {
+		if f != nil {
+			f.Abort()
+		}
+	}()
+	for g, err := range groups {
+		for err == nil && (f == nil || !unlimited && !f.HasRoom(g)) {
+			if f != nil {
+				err = f.Finish()
+			}
+			if err == nil {
+				f, err = next(g)
+			}
+		}
+		if err == nil {
+			err = f.Append(g)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f == nil {
+		return nil
+	}
+	return f.Finish()
+}

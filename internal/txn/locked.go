@@ -1,0 +1,167 @@
+// Package txn is the one way in which a table changes, for writes and services
+// alike: heartbeat, requested, inflight, markers, data, and then, under the
+// lock, a check for conflicts and the completed file.
+package txn
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/hudi-go/hudi/internal/avrometa"
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/lock"
+	"github.com/hudi-go/hudi/storage"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+// cleanupTime bounds the work that must go on after the caller's context has ended.
+const cleanupTime = time.Minute
+
+func detached(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
+}
+
+// Locked is the table's lock, with the state that it was found in.
+type Locked struct {
+	*state.State
+	lease  lock.Lease
+	issued string // the last time handed out
+}
+
+type heldKey struct{ table *state.Table }
+
+// Hold runs do with the table's lock. Calls of WithLock under the context that it is given do not wait for it again.
+func Hold(ctx context.Context, t *state.Table, do func(context.Context, lock.Lease) error) error {
+	if lease, held := ctx.Value(heldKey{t}).(lock.Lease); held {
+		return do(ctx, lease)
+	}
+	if err := t.Loc.Traits().Unwritable; err != nil {
+		return err
+	}
+	lease, err := t.Lock.Acquire(ctx, t.Loc)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := detached(ctx)
+		defer cancel()
+		if err := lease.Release(ctx); err != nil {
+			t.Logger.WarnContext(ctx, "the table's lock was not released, and will expire", "error", err)
+		}
+	}()
+	return do(context.WithValue(ctx, heldKey{t}, lease), lease)
+}
+
+// WithLock runs do with the table's lock and its current state, if the table can be written.
+func WithLock(ctx context.Context, t *state.Table, do func(context.Context, *Locked) error) error {
+	return Hold(ctx, t, func(ctx context.Context, lease lock.Lease) error {
+		l := &Locked{lease: lease, State: &state.State{Table: t}}
+		if err := l.Reload(ctx); err != nil {
+			return err
+		}
+		if err := CheckWritable(l.State); err != nil {
+			return err
+		}
+		if err := l.finishRestores(ctx); err != nil {
+			return err
+		}
+		return do(ctx, l)
+	})
+}
+
+// Reload brings the state up to date with what the holder has done.
+func (l *Locked) Reload(ctx context.Context) error {
+	now, err := l.RefreshLocked(ctx)
+	if err == nil {
+		l.State = now
+	}
+	return err
+}
+
+// CheckWritable refuses a table whose other parts a commit of ours would leave stale.
+func CheckWritable(s *state.State) error {
+	if partitions := s.Props.MetadataPartitions(); len(partitions) > 0 {
+		return errs.New(errs.Unsupported, "the table has a metadata table (%s), which a write from here would leave stale: "+
+			"drop it with Table.DropMetadataTable or `hudi drop-metadata`, and set hoodie.metadata.enable=false in Spark", strings.Join(partitions, ", "))
+	}
+	if s.Props.HasCDC() {
+		return errs.New(errs.Unsupported, "the table has hoodie.table.cdc.enabled, and a write from here would not log its changes")
+	}
+	if option := "hoodie.datasource.write.slash.separated.date.partitioning"; s.Props.Properties[option] == "true" {
+		return errs.New(errs.Unsupported, "the table has %s, whose folder names this library does not write", option)
+	}
+	return s.Loc.Traits().Unwritable
+}
+
+// NextTime returns the clock's time, or else a millisecond after the last on the timeline.
+func (l *Locked) NextTime(ctx context.Context) (string, error) {
+	zone, err := l.Zone(ctx)
+	if err != nil {
+		return "", err
+	}
+	next := timeline.FormatTime(l.Now().In(zone))
+	if latest := max(l.Timeline.Latest(), l.issued); next <= latest {
+		// As a wall clock, which must not be bent by daylight saving.
+		last, err := timeline.ParseTime(latest, time.UTC)
+		if err != nil {
+			return "", errs.CorruptFile(l.Timeline.Layout().Dir, err)
+		}
+		next = timeline.FormatTime(last.Add(time.Millisecond))
+	}
+	l.issued = next
+	return next, nil
+}
+
+// Request creates a new instant, with its plan if it has one.
+func (l *Locked) Request(ctx context.Context, action timeline.Action, plan []byte) (instant timeline.Instant, err error) {
+	instant = timeline.Instant{Action: action, State: timeline.Requested}
+	if instant.Time, err = l.NextTime(ctx); err != nil {
+		return instant, err
+	}
+	return instant, l.Put(ctx, instant, plan)
+}
+
+// Put durably creates the file for a pending state of an instant, unless it exists.
+func (l *Locked) Put(ctx context.Context, instant timeline.Instant, content []byte) error {
+	return putState(ctx, l.State, instant, content, false)
+}
+
+func putState(ctx context.Context, s *state.State, instant timeline.Instant, content []byte, volatile bool) error {
+	err := s.Loc.Put(ctx, s.Timeline.Key(instant), content, storage.PutOptions{IfAbsent: true, Volatile: volatile})
+	if errors.Is(err, errs.Exists) {
+		return nil
+	}
+	return err
+}
+
+// Complete publishes an instant's completed file, and returns the completed instant.
+func (l *Locked) Complete(ctx context.Context, instant timeline.Instant, content []byte) (_ timeline.Instant, err error) {
+	if instant.State, instant.Completed = timeline.Completed, instant.Time; !l.Timeline.Layout().Legacy {
+		l.issued = max(l.issued, instant.Time)
+		if instant.Completed, err = l.NextTime(ctx); err != nil {
+			return instant, err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return instant, err
+	}
+	// A cancellation from here on could only make the outcome unknown.
+	ctx, cancel := detached(ctx)
+	defer cancel()
+	return instant, l.lease.Publish(ctx, l.Timeline.Key(instant), content)
+}
+
+// CompleteWith is Complete for a record.
+func CompleteWith[T timeline.Record](ctx context.Context, l *Locked, instant timeline.Instant, record *T) (timeline.Instant, error) {
+	content, err := avrometa.Marshal(record)
+	if err != nil {
+		return instant, err
+	}
+	if instant, err = l.Complete(ctx, instant, content); err == nil {
+		timeline.Remember(l.Timeline, instant, record)
+	}
+	return instant, err
+}

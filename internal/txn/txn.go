@@ -1,0 +1,230 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/internal/view"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+// Txn is one attempt to write data under one instant.
+type Txn struct {
+	// Start is the table as it was when the instant was requested or claimed.
+	Start   *state.State
+	Instant timeline.Instant
+	// Token keeps this attempt's files apart from those of any other at the same instant.
+	Token string
+
+	keepPlan      bool
+	stopHeartbeat func()
+	ended         bool
+
+	mu         sync.Mutex
+	files      []string
+	partitions map[string]func() error
+}
+
+func newTxn(ctx context.Context, l *Locked, instant timeline.Instant) *Txn {
+	return &Txn{
+		Start: l.State, Instant: instant.In(timeline.Inflight), Token: fmt.Sprintf("0-%d-0", rand.N(1_000_000)),
+		stopHeartbeat: keepBeating(ctx, l.Table, instant.Time), partitions: map[string]func() error{},
+	}
+}
+
+// Planner decides, under the lock, the action to request and its plan. An empty action begins nothing.
+type Planner func(ctx context.Context, now *state.State) (action timeline.Action, plan []byte, err error)
+
+// Begin requests an instant and marks it inflight. The caller must defer Abort, unless the Txn is nil.
+func Begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err error) {
+	err = WithLock(ctx, t, func(ctx context.Context, l *Locked) error {
+		action, plan, err := planner(ctx, l.State)
+		if err != nil || action == "" {
+			return err
+		}
+		instant := timeline.Instant{Action: action, State: timeline.Requested}
+		if instant.Time, err = l.NextTime(ctx); err != nil {
+			return err
+		}
+		x = newTxn(ctx, l, instant)
+		if err := beat(ctx, t, instant.Time, t.Now()); err != nil {
+			return err
+		}
+		// An empty file becomes durable with the inflight one beside it.
+		return putState(ctx, l.State, instant, plan, len(plan) == 0)
+	})
+	return x.started(ctx, err)
+}
+
+// started makes the instant durable before any data file can be: a file with no
+// instant would count as committed once archival had passed it.
+func (x *Txn) started(ctx context.Context, err error) (*Txn, error) {
+	if x != nil && err == nil {
+		err = putState(ctx, x.Start, x.Instant, nil, false)
+	}
+	if x != nil && err != nil {
+		x.Abort(ctx)
+		return nil, err
+	}
+	return x, err
+}
+
+// Claim takes on a plan that was scheduled earlier, undoing any attempt that died.
+// It returns nil if the plan is gone, complete, or in the hands of a live writer.
+func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Txn, err error) {
+	err = WithLock(ctx, t, func(ctx context.Context, l *Locked) error {
+		instant, found := l.Timeline.Find(planned.Time, planned.Action)
+		if !found || instant.IsCompleted() {
+			return nil
+		}
+		if instant.State == timeline.Inflight {
+			if abandoned, err := IsAbandoned(ctx, l.State, instant); err != nil || !abandoned {
+				return err
+			}
+			if _, err := l.undoFiles(ctx, instant, ""); err != nil {
+				return err
+			}
+		}
+		x = newTxn(ctx, l, instant)
+		x.keepPlan = true
+		return errors.Join(beat(ctx, t, instant.Time, t.Now()), l.Put(ctx, x.Instant, nil))
+	})
+	return x.started(ctx, err)
+}
+
+// Commit checks the attempt against what others have done meanwhile, and
+// publishes it. Once it returns nil, the commit is durable.
+func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, intent Intent) (completed timeline.Instant, err error) {
+	err = WithLock(ctx, x.Start.Table, func(ctx context.Context, l *Locked) error {
+		if err := x.check(ctx, l, metadata, intent); err != nil {
+			return err
+		}
+		content, err := metadata.Encode(x.Instant.Action, l.Timeline.Layout())
+		if err != nil {
+			return err
+		}
+		if completed, err = l.Complete(ctx, x.Instant, content); err == nil {
+			timeline.Remember(l.Timeline, completed, metadata)
+		}
+		return err
+	})
+	if err == nil || errors.Is(err, errs.OutcomeUnknown) {
+		x.end(ctx, func(ctx context.Context) error {
+			if err != nil {
+				return err
+			}
+			return forget(ctx, x.Start.Table, x.Instant.Time)
+		})
+	}
+	return completed, err
+}
+
+// Abort removes all that the attempt wrote. After Commit has succeeded, or has left the outcome unknown, it does nothing.
+func (x *Txn) Abort(ctx context.Context) {
+	x.end(ctx, func(ctx context.Context) error {
+		t := x.Start.Table
+		if err := t.Loc.Delete(ctx, x.files...); err != nil {
+			return err
+		}
+		if x.keepPlan {
+			return nil // the next attempt finds it abandoned
+		}
+		for _, pending := range []timeline.State{timeline.Inflight, timeline.Requested} {
+			if err := t.Loc.Delete(ctx, x.Start.Timeline.Key(x.Instant.In(pending))); err != nil {
+				return err
+			}
+		}
+		return forget(ctx, t, x.Instant.Time)
+	})
+}
+
+// end runs the clean-up once. What it leaves, the next writer may take over at once.
+func (x *Txn) end(ctx context.Context, cleanUp func(context.Context) error) {
+	if x.ended {
+		return
+	}
+	x.ended = true
+	x.stopHeartbeat()
+	ctx, cancel := detached(ctx)
+	defer cancel()
+	t := x.Start.Table
+	err := cleanUp(ctx)
+	if err != nil {
+		t.Logger.WarnContext(ctx, "left for the next writer to clean up", "instant", x.Instant.Time, "error", err)
+	}
+	if _, statErr := t.Loc.Stat(ctx, heartbeatKey(x.Instant.Time)); (err != nil || x.keepPlan) && !errors.Is(statErr, errs.NotFound) {
+		_ = beat(ctx, t, x.Instant.Time, time.UnixMilli(0)) // otherwise it expires by itself
+	}
+}
+
+// forget removes an instant's markers and heartbeat.
+func forget(ctx context.Context, t *state.Table, instant string) error {
+	if err := t.Loc.Discard(ctx, markerDir(instant)); err != nil {
+		return err
+	}
+	return t.Loc.Discard(ctx, heartbeatKey(instant))
+}
+
+// PendingPlans returns the file groups that pending compactions and clusterings will rewrite, with their instants.
+func PendingPlans(ctx context.Context, t *timeline.Timeline) (map[view.GroupID]timeline.Instant, error) {
+	groups := map[view.GroupID]timeline.Instant{}
+	for _, instant := range t.Instants() {
+		if instant.IsCompleted() {
+			continue
+		}
+		planned, err := plannedGroups(ctx, t, instant)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range planned {
+			groups[id] = instant
+		}
+	}
+	return groups, nil
+}
+
+func plannedGroups(ctx context.Context, t *timeline.Timeline, instant timeline.Instant) (groups []view.GroupID, _ error) {
+	if instant.Action == timeline.Compaction {
+		plan, err := timeline.Read[timeline.CompactionPlan](ctx, t, instant.In(timeline.Requested))
+		for i := 0; err == nil && i < len(plan.Operations); i++ {
+			groups = append(groups, view.GroupID{Partition: plan.Operations[i].Partition, FileID: plan.Operations[i].FileID})
+		}
+		return groups, ignoreMissing(err)
+	}
+	plan, err := ClusteringPlan(ctx, t, instant)
+	for i := 0; plan != nil && i < len(plan.Groups); i++ {
+		for _, slice := range plan.Groups[i].Slices {
+			groups = append(groups, view.GroupID{Partition: slice.Partition, FileID: slice.FileID})
+		}
+	}
+	return groups, err
+}
+
+// ClusteringPlan returns nil unless the instant is a clustering, which in version 6 only its plan tells.
+func ClusteringPlan(ctx context.Context, t *timeline.Timeline, instant timeline.Instant) (*timeline.ClusteringPlan, error) {
+	if instant.Action.Final() != timeline.ReplaceCommit {
+		return nil, nil
+	}
+	requested, err := timeline.Read[timeline.RequestedReplaceMetadata](ctx, t, instant.In(timeline.Requested))
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	return requested.Plan, nil
+}
+
+// YieldsKey marks, in a clustering plan's extra metadata, one that is run at once
+// by whoever made it. A writer that needs its files rolls it back rather than wait.
+const YieldsKey = "hudi-go.yields"
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, errs.NotFound) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,73 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/hudi-go/hudi/config"
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/props"
+	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/internal/txn"
+	"github.com/hudi-go/hudi/lock"
+)
+
+// Configure changes a table's settings. Before a merge-on-read table becomes copy-on-write, it is compacted.
+func Configure(ctx context.Context, t *state.Table, change func(*config.Config)) error {
+	changed := func(s *state.State) (*props.Table, error) {
+		c := s.Props.Cloned()
+		if change(&c); s.Schema == nil {
+			return s.Props.Changed(c, nil)
+		}
+		return s.Props.Changed(c, s.Schema.Row())
+	}
+	s, err := t.Refresh(ctx)
+	if err != nil {
+		return err
+	}
+	wanted, err := changed(s)
+	if err != nil {
+		return err
+	}
+	// Spark takes no notice of deltacommits on a copy-on-write table, so their base files are rewritten too.
+	flatten := options{flatten: true}
+	flattens := s.Props.Type == config.MergeOnRead && wanted.Type == config.CopyOnWrite
+	if flattens {
+		if _, err := compact(ctx, t, flatten); err != nil {
+			return err
+		}
+	}
+	return txn.WithLock(ctx, t, func(ctx context.Context, l *txn.Locked) (err error) {
+		if l.Props != s.Props {
+			if wanted, err = changed(l.State); err != nil {
+				return err
+			}
+		}
+		if l.Props.Type != wanted.Type && wanted.Type == config.CopyOnWrite {
+			left, err := planCompaction(ctx, l.State, flatten)
+			if _, busy := oldestPending(l.Timeline); err != nil || busy || len(left) > 0 {
+				return cmp.Or(err, errs.New(errs.Conflict, "the table is being written: stop its writers before making it copy-on-write"))
+			}
+		}
+		if err := wanted.Save(ctx, l.Loc, l.Props); err != nil {
+			return err
+		}
+		return l.Reload(ctx)
+	})
+}
+
+// DropMetadataTable takes Hudi's metadata table out of force, then deletes it, as Hudi does.
+func DropMetadataTable(ctx context.Context, t *state.Table) error {
+	return txn.Hold(ctx, t, func(ctx context.Context, _ lock.Lease) error {
+		s, err := t.RefreshLocked(ctx)
+		if err != nil {
+			return err
+		}
+		if len(s.Props.MetadataPartitions()) > 0 {
+			if err := s.Props.WithoutMetadataTable().Save(ctx, t.Loc, s.Props); err != nil {
+				return err
+			}
+		}
+		return t.Loc.Discard(ctx, ".hoodie/metadata")
+	})
+}

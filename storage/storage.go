@@ -1,0 +1,134 @@
+// Package storage says where a table is: a local folder, or a prefix of a
+// gocloud.dev bucket.
+package storage
+
+import (
+	"context"
+	"io"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/hudi-go/hudi/internal/errs"
+)
+
+// Location is the root of a table. Make one with [Dir], [In] or [Open].
+type Location struct {
+	Driver
+	// URI is the root as other engines name it, such as s3a://bucket/orders.
+	// Hudi's plans hold absolute paths, so set it if Spark is to run one of ours.
+	URI string
+}
+
+// Driver is the file operations beneath a table. Keys are slash-separated paths
+// from the table's root. A missing file gives an error that matches table.ErrNotFound.
+type Driver interface {
+	// Read returns a whole file.
+	Read(ctx context.Context, key string) ([]byte, error)
+	// Open returns a file for reads that go on under ctx.
+	Open(ctx context.Context, key string) (Reader, error)
+	// Stat describes a file.
+	Stat(ctx context.Context, key string) (Entry, error)
+	// List returns the files in a folder, in any order; none if the folder is missing.
+	List(ctx context.Context, dir string, options ListOptions) ([]Entry, error)
+
+	// Put writes a small file. Readers see all of it or none.
+	Put(ctx context.Context, key string, data []byte, options PutOptions) error
+	// Create starts a large file under a new name. Readers may see part of it.
+	Create(ctx context.Context, key string) (Writer, error)
+	// Delete removes files. It is no error if they are missing.
+	Delete(ctx context.Context, keys ...string) error
+	// MakeDir creates a folder, where folders exist.
+	MakeDir(ctx context.Context, dir string) error
+	// Discard removes a file, or a folder and all that it holds. Unlike with Delete, a power failure may bring it back.
+	Discard(ctx context.Context, key string) error
+
+	// Traits describes the storage.
+	Traits() Traits
+}
+
+// Reader is an open file.
+type Reader interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Writer is a file being written.
+type Writer interface {
+	io.Writer
+	// Close returns once the file is durable.
+	Close() error
+	// Abort gives up. What was written may remain. After Close it does nothing.
+	Abort()
+}
+
+// Entry describes a file.
+type Entry struct {
+	Key      string
+	Size     int64
+	Modified time.Time
+}
+
+// ListOptions adjust a listing.
+type ListOptions struct {
+	// Descend, if not nil, is asked about each folder beneath, whose files are listed too if it says so.
+	Descend func(dir string) bool
+	// KeysOnly says that sizes and times are not needed.
+	KeysOnly bool
+}
+
+// PutOptions adjust a write.
+type PutOptions struct {
+	// IfAbsent fails with table.ErrExists if the file exists. Of several racing writers, one succeeds.
+	IfAbsent bool
+	// Volatile allows the file to be lost in a power failure.
+	Volatile bool
+}
+
+// Traits are the facts about a storage that the protocol depends on.
+type Traits struct {
+	// Identity is comparable, and equal for drivers in this process that reach the same table.
+	Identity any
+	// Path is the folder, if the storage is a local file system.
+	Path string
+	// InMemory is set if the storage is this process's memory, so that spilling to disk would save nothing.
+	InMemory bool
+	// Unwritable, if not nil, says why a table here cannot be written safely.
+	Unwritable error
+}
+
+// Open returns the location that a local path or a file: URL names.
+func Open(_ context.Context, pathOrURL string) (Location, error) {
+	scheme, _, isURL := strings.Cut(pathOrURL, ":/")
+	if !isURL || len(scheme) < 2 || strings.ContainsAny(scheme, `/\`) {
+		if pathOrURL == "" {
+			return Location{}, errs.New(errs.Invalid, "the table's path is empty")
+		}
+		return Dir(pathOrURL), nil
+	}
+	// Errors leave the URL out, since it may hold credentials.
+	parsed, err := url.Parse(pathOrURL)
+	if err != nil {
+		return Location{}, errs.New(errs.Invalid, "the table's %s URL is malformed", scheme)
+	}
+	if parsed.Scheme != "file" || parsed.Host != "" && parsed.Host != "localhost" {
+		return Location{}, errs.New(errs.Unsupported, "no driver opens this %s URL: open a bucket and pass it to storage.In", parsed.Scheme)
+	}
+	return Dir(parsed.Path), nil
+}
+
+// Absolute returns the URI of a key. As in Hadoop, nothing is escaped.
+func (l Location) Absolute(key string) string { return strings.TrimSuffix(l.URI, "/") + "/" + key }
+
+// String returns the URI.
+func (l Location) String() string { return l.URI }
+
+// checkKey keeps a path from a damaged or hostile table inside that table.
+func checkKey(key string) error {
+	for segment := range strings.SplitSeq(key, "/") {
+		if segment == ".." || segment == "." || segment == "" && key != "" {
+			return errs.New(errs.Corrupt, "the path %q is not inside the table", key)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/logfile"
+	"github.com/hudi-go/hudi/internal/lsm"
+	"github.com/hudi-go/hudi/schema"
+	"github.com/hudi-go/hudi/storage"
+)
+
+// historyCache keeps what has been read of the archive, which only grows.
+type historyCache struct {
+	sync.Mutex
+	manifest    *lsm.History
+	readFor     [2]string         // the extent of the timeline that the manifest was read for
+	completions map[string]string // by requested time
+}
+
+func (c *historyCache) forget() {
+	c.Lock()
+	defer c.Unlock()
+	c.manifest = nil
+}
+
+const maxCachedCompletions = 200_000
+
+// withHistory runs read on a manifest that holds all that this timeline lacks.
+func (t *Timeline) withHistory(ctx context.Context, read func(*lsm.History) error) (err error) {
+	if t.layout.Legacy {
+		return errs.New(errs.Unsupported, "the metadata of archived commits in a version 6 table cannot be read")
+	}
+	cache := t.history
+	cache.Lock()
+	defer cache.Unlock()
+	// A file can be merged away between reading the manifest and reading it.
+	for range 3 {
+		if cache.manifest == nil || cache.readFor != t.extent {
+			if cache.manifest, err = lsm.Load(ctx, t.loc, t.layout.HistoryDir); err == nil {
+				cache.readFor = t.extent
+			}
+		}
+		if err == nil {
+			err = read(cache.manifest)
+		}
+		if !errors.Is(err, errs.NotFound) {
+			return err
+		}
+		cache.manifest = nil
+	}
+	return errs.CorruptFile(t.layout.HistoryDir, err)
+}
+
+func instantOf(entry lsm.Entry) Instant {
+	text := func(s *string) string { return *cmp.Or(s, new(string)) }
+	return Instant{text(entry.Time), cmp.Or(text(entry.Completed), text(entry.Time)), Action(text(entry.Action)), Completed}
+}
+
+// History returns the archived instants that completed after the given time, by
+// requested time. Their Action is the completed one.
+func (t *Timeline) History(ctx context.Context, completedAfter string) (instants []Instant, err error) {
+	if t.layout.Legacy {
+		instants, err = t.legacyHistory(ctx)
+	} else {
+		err = t.withHistory(ctx, func(history *lsm.History) error {
+			instants = nil
+			for _, file := range history.Files {
+				for entry, err := range history.Read(ctx, file, completedAfter, false) {
+					if err != nil {
+						return err
+					}
+					instants = append(instants, instantOf(entry))
+				}
+			}
+			return nil
+		})
+	}
+	return latestStates(slices.DeleteFunc(instants, func(i Instant) bool {
+		_, active := t.Find(i.Time, i.Action)
+		return active || i.Completed <= completedAfter || i.Time >= t.start
+	})), err
+}
+
+// filesHolding returns the history files whose span covers a requested time.
+func filesHolding(history *lsm.History, time string) []lsm.File {
+	return slices.DeleteFunc(slices.Clone(history.Files), func(f lsm.File) bool {
+		first, last, _ := f.Span()
+		return time < first || last < time
+	})
+}
+
+// CompletionOf returns when the write with the given requested time completed,
+// looking in the history if it must. It returns "" if that is not recorded.
+func (t *Timeline) CompletionOf(ctx context.Context, time string) (completed string, err error) {
+	if !t.IsArchived(time) {
+		return t.writes[time].Completed, nil
+	}
+	if t.layout.Legacy {
+		return time, nil
+	}
+	cache := t.history
+	err = t.withHistory(ctx, func(history *lsm.History) error {
+		var known bool
+		if completed, known = cache.completions[time]; known {
+			return nil
+		}
+		if cache.completions == nil || len(cache.completions) > maxCachedCompletions {
+			cache.completions = map[string]string{}
+		}
+		for _, file := range filesHolding(history, time) {
+			for entry, err := range history.Read(ctx, file, "", false) {
+				if err != nil {
+					return err
+				}
+				if instant := instantOf(entry); instant.Action.WritesData() {
+					cache.completions[instant.Time] = instant.Completed
+				}
+			}
+		}
+		completed = cache.completions[time]
+		cache.completions[time] = completed
+		return nil
+	})
+	return completed, err
+}
+
+func (t *Timeline) archivedMetadata(ctx context.Context, instant Instant) (metadata *CommitMetadata, err error) {
+	err = t.withHistory(ctx, func(history *lsm.History) error {
+		for _, file := range filesHolding(history, instant.Time) {
+			for entry, err := range history.Read(ctx, file, "", true) {
+				if err != nil {
+					return err
+				}
+				if found := instantOf(entry); found.Time != instant.Time || !found.Action.WritesData() {
+					continue
+				}
+				if metadata, err = decode[CommitMetadata](entry.Metadata); err != nil {
+					return errs.CorruptFile(file.Name, err)
+				}
+				return nil
+			}
+		}
+		return nil
+	})
+	if err == nil && metadata == nil {
+		err = errs.New(errs.NotFound, "the history has no commit %s", instant.Time)
+	}
+	return metadata, err
+}
+
+// legacyHistory reads version 6's archive: log files of Avro records, one for each state of an instant.
+func (t *Timeline) legacyHistory(ctx context.Context) (instants []Instant, _ error) {
+	files, err := t.loc.List(ctx, t.layout.HistoryDir, storage.ListOptions{KeysOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if !strings.HasPrefix(path.Base(file.Key), ".commits_.archive.") {
+			continue
+		}
+		content, err := t.loc.Read(ctx, file.Key)
+		if err != nil {
+			return nil, err
+		}
+		for _, block := range logfile.Split(content) {
+			if block.Type != logfile.AvroData {
+				continue
+			}
+			archived, err := instantsIn(&block, file.Key)
+			if err != nil {
+				return nil, err
+			}
+			instants = append(instants, archived...)
+		}
+	}
+	return instants, nil
+}
+
+func instantsIn(block *logfile.Block, name string) (instants []Instant, _ error) {
+	data, err := block.Data(name)
+	if err != nil {
+		return nil, err
+	}
+	var columns []int
+	for _, field := range []string{"commitTime", "actionType", "actionState"} {
+		path, t := data.Row.Find(field)
+		if t == nil || t.Kind != schema.String {
+			return nil, errs.CorruptFile(name, errors.New("its records have no "+field))
+		}
+		columns = append(columns, path[0])
+	}
+	entries, err := data.Decode(columns)
+	for i := 0; err == nil && i < entries.Len; i++ {
+		if time := string(entries.Cols[0].At(i)); string(entries.Cols[2].At(i)) == "COMPLETED" {
+			instants = append(instants, Instant{time, time, Action(entries.Cols[1].At(i)), Completed})
+		}
+	}
+	return instants, err
+}

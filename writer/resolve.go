@@ -1,0 +1,152 @@
+package writer
+
+import (
+	"slices"
+
+	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/merge"
+	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/output"
+)
+
+// resolution merges one shard of the input with what the table holds of its keys.
+//
+// Merges are settled here even on a merge-on-read table, and only winners are
+// logged. Such a table therefore has the rows that copy-on-write would give it,
+// on every Hudi release and whenever compaction runs.
+type resolution struct {
+	*attempt
+	bin    destination
+	in     merge.Versions // one for each key
+	placed []bool         // whether the key has found its place, or has lost to a stored row
+	// moved has the merged rows of the keys that leave a partition, and movedKeys those keys.
+	moved     []merge.Versions
+	movedKeys []int32
+}
+
+func (a *attempt) resolve(bin destination, in merge.Versions, sightings []sighting) error {
+	r := &resolution{attempt: a, bin: bin, in: in, placed: make([]bool, in.Len)}
+	for key, op := range in.Ops {
+		r.placed[key] = op.IsDelete()
+	}
+	atHome := make([]bool, in.Len)
+	for _, s := range sightings {
+		for hit := 0; bin.scope == ownPartitionFirst && s.Partition == bin.partition && hit < s.Len; hit++ {
+			atHome[s.Keys[hit]] = atHome[s.Keys[hit]] || !s.Ops[hit].IsDelete()
+		}
+	}
+	for _, s := range sightings {
+		hits := column.Sequence(s.Len)
+		if a.where != nil {
+			hits = a.where.Select(s.Batch)
+		}
+		hits = slices.DeleteFunc(hits, func(hit int32) bool {
+			return s.Ops[hit].IsDelete() || atHome[s.Keys[hit]] && s.Partition != bin.partition
+		})
+		if err := r.meetLive(s, hits); err != nil {
+			return err
+		}
+	}
+	if len(r.moved) > 0 {
+		rows := column.Sequence(in.Len)
+		for i, key := range r.movedKeys {
+			rows[key] = int32(in.Len + i)
+		}
+		r.in = merge.Concat(append([]merge.Versions{in}, r.moved...)...).Take(rows)
+	}
+	for _, s := range sightings {
+		if err := r.bringBack(s); err != nil {
+			return err
+		}
+	}
+	return r.insertRest()
+}
+
+// belongsIn reports whether a key's incoming row is for the given partition.
+func (r *resolution) belongsIn(key int32, partition string) bool {
+	paths := r.in.Cols[meta.PartitionPath]
+	return paths == nil || string(paths.At(int(key))) == partition
+}
+
+func (r *resolution) meetLive(s sighting, hits []int32) error {
+	if len(hits) == 0 {
+		return nil
+	}
+	keys := column.Gather(s.Keys, hits)
+	stored := s.Take(hits)
+	merged, changed := r.rule.Merge(stored, r.in.Take(keys))
+	var updates, deletes, moves []int32
+	for i, key := range keys {
+		switch {
+		case !changed[i]:
+			r.placed[key] = true
+		case merged.Ops[i].IsDelete():
+			deletes = append(deletes, int32(i))
+		case r.belongsIn(key, s.Partition):
+			updates, r.placed[key] = append(updates, int32(i)), true
+		default:
+			deletes, moves, r.movedKeys = append(deletes, int32(i)), append(moves, int32(i)), append(r.movedKeys, key)
+		}
+	}
+	if len(moves) > 0 {
+		r.moved = append(r.moved, merged.Take(moves))
+	}
+	positions := column.Gather(s.Positions, hits)
+	// Hudi 0.15 orders logged rows among themselves even under commit time.
+	order := r.rule.Order(stored.Batch, merged.Batch)
+	misordered := !r.rule.EventTime && r.Start.Timeline.Layout().Legacy &&
+		slices.ContainsFunc(updates, func(i int32) bool { return s.Logged[hits[i]] && order(int(i), int(i)) > 0 })
+	return r.route(s.Slice, edit{
+		rows: merged.Take(updates), positions: column.Gather(positions, updates),
+		deleted: stored.Take(deletes).Batch, deletedAt: column.Gather(positions, deletes), mustRewrite: misordered,
+	})
+}
+
+// bringBack returns a key to the file group whose logs delete it, since its base file may still hold the key.
+func (r *resolution) bringBack(s sighting) error {
+	hits := column.Where(s.Len, func(hit int) bool {
+		key := s.Keys[hit]
+		returns := s.Ops[hit].IsDelete() && !r.placed[key] && r.belongsIn(key, s.Partition)
+		r.placed[key] = r.placed[key] || returns
+		return returns
+	})
+	if len(hits) == 0 {
+		return nil
+	}
+	rows := r.in.Take(column.Gather(s.Keys, hits))
+	rows.Ops = slices.Repeat([]merge.Op{merge.Settled}, rows.Len)
+	// In a log, the row would lose to the delete or to the base row beneath it, or take that row's fields.
+	e, order := edit{rows: rows, areNew: true, mustRewrite: r.rule.Combines()}, r.rule.Order(s.Batch, rows.Batch)
+	for i, hit := range hits {
+		e.mustRewrite = e.mustRewrite || r.rule.EventTime && (s.Ops[hit] == merge.UnorderedDelete || order(int(hit), i) > 0)
+	}
+	return r.route(s.Slice, e)
+}
+
+func (r *resolution) insertRest() error {
+	fresh := r.in.Take(column.Where(r.in.Len, func(key int) bool { return !r.placed[key] }))
+	if fresh.Len == 0 {
+		return nil
+	}
+	b := withOps(fresh)
+	groups := regrouping{[]destination{{partition: r.bin.partition, bucket: output.NoBucket}}, nil, b.Len}
+	if paths := b.Cols[meta.PartitionPath]; paths != nil {
+		var distinct column.Set
+		distinct.Reset(0, 0)
+		distinct.InsertAll(&paths.Values, groups.numbers())
+		groups.destinations, b.Cols[meta.PartitionPath] = nil, nil
+		for i := range distinct.Len() {
+			groups.destinations = append(groups.destinations, destination{partition: string(distinct.At(i)), bucket: output.NoBucket})
+		}
+	}
+	if bucketer := r.shape.Bucketer(); bucketer != nil {
+		groups.refine(bucketsOf(bucketer, b))
+	}
+	pieces, _ := groups.cut(b)
+	for _, piece := range pieces {
+		if err := r.inserts.Add(piece.to, piece.Span, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
