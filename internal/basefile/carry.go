@@ -121,7 +121,7 @@ func (w *Writer) patch(ctx context.Context, old *Reader, group int, filter bloom
 	}
 	g := &Group{filter: filter}
 	return g, old.with(ctx, func(f parquet.File) (err error) {
-		g.Group, err = w.format.Patch(f, group, list, replacements, meta.FileName)
+		g.Group, err = w.format.Patch(f, group, list, replacements, w.format.identity, meta.FileName)
 		return err
 	})
 }

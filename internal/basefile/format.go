@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/bloom"
@@ -20,16 +21,22 @@ type Format struct {
 	MaxSize int64
 	// A row group has at most GroupRows rows, which take at most about GroupBytes in memory.
 	GroupRows, GroupBytes int
+	identity              []int // the columns that are the same in every version of a row
 	overhead              int64 // of a file, apart from its row groups
 }
 
-// NewFormat returns the format of files with the given stored layout.
-func NewFormat(row *schema.Type, files config.Files) (*Format, error) {
+// NewFormat returns the format of files with the given stored layout and key fields.
+func NewFormat(row *schema.Type, key []string, files config.Files) (*Format, error) {
 	layout, err := parquet.NewLayout(row, parquet.Options{Codec: parquet.Codec(files.Codec), PageRows: files.PageRows})
 	if err != nil {
 		return nil, err
 	}
 	f := &Format{Layout: layout, Row: row, GroupRows: cmp.Or(files.RowGroupRows, 128<<10), overhead: layout.Overhead() + 512}
+	f.identity = []int{meta.RecordKey, meta.PartitionPath}
+	// Only for one field of these types do equal keys mean equal values.
+	if path, t := row.Find(strings.Join(key, ",")); len(path) == 1 && (t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.String) {
+		f.identity = append(f.identity, path[0])
+	}
 	return f.WithMaxSize(cmp.Or(files.MaxSize, 120<<20)), nil
 }
 

@@ -53,16 +53,13 @@ func Build(keys ...*column.Values) Row {
 	row[size], row[size+1] = 0xff, 0xff
 
 	set, mod := row[headerSize:size], newModulus(bitCount)
-	var b batch
+	var four [4]hasher
 	for _, some := range keys {
-		for from := 0; from < some.Count(); from += batchSize {
-			b.load(some, from, min(from+batchSize, some.Count()))
-			for range hashCount {
-				for _, hash := range b.next() {
-					position := mod.position(hash)
-					set[position/8] |= 1 << (position % 8)
-				}
+		for first, n := 0, some.Count(); first < n; first += len(four) {
+			for i := range four {
+				four[i].load(some.At(min(first+i, n-1)))
 			}
+			mark(set, mod, &four)
 		}
 	}
 	return base64.StdEncoding.AppendEncode(nil, row[2:])

@@ -114,27 +114,24 @@ func (f *Filter) Rows() int { return len(f.rows) }
 // Probe calls found with each of the keys and each row that may hold it, in
 // key order, until found returns false.
 func (f *Filter) Probe(keys *column.Values, found func(key, row int) bool) error {
-	var b batch
-	var chain [][batchSize]uint32 // grown only as far as some key's bits are all set
-	for from := 0; from < keys.Count(); from += batchSize {
-		b.load(keys, from, min(from+batchSize, keys.Count()))
-		chain = chain[:0]
-		for key := range b.n {
-			for r := range f.rows {
-				row, holds := &f.rows[r], true
-				for h := 0; h < row.hashes && holds; h++ {
-					if h == len(chain) {
-						b.next()
-						chain = append(chain, b.hashes)
-					}
-					var err error
-					if holds, err = f.isSet(row, chain[h][key]); err != nil {
-						return err
-					}
+	var k hasher
+	var chain []uint32 // computed only as far as some row has all its bits set
+	for key := range keys.Count() {
+		k.load(keys.At(key))
+		chain = append(chain[:0], k.next(0))
+		for r := range f.rows {
+			row, holds := &f.rows[r], true
+			for h := 0; h < row.hashes && holds; h++ {
+				if h == len(chain) {
+					chain = append(chain, k.next(chain[h-1]))
 				}
-				if holds && !found(from+key, r) {
-					return nil
+				var err error
+				if holds, err = f.isSet(row, chain[h]); err != nil {
+					return err
 				}
+			}
+			if holds && !found(key, r) {
+				return nil
 			}
 		}
 	}

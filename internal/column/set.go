@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -12,18 +13,18 @@ import (
 // Set numbers distinct byte strings in order of arrival. It serves as Parquet
 // dictionary, key table and partition table, at a fraction of a Go map's cost.
 type Set struct {
-	Values        // the members
-	slots  []slot // open addressing; the length is a power of two
-	shift  uint
-	count  int
+	Values // the members
+	prints []imprint
+	// slots is an open-addressing table of one more than a member's number, or 0.
+	// It is kept sparse while it is small, since a second probe is a mispredicted branch.
+	slots []int32
+	shift uint
 }
 
-// A slot identifies a value of up to 16 bytes without looking at Values. For a
-// longer one it holds the hash.
-type slot struct {
+// An imprint identifies a value of up to 16 bytes without looking at Values. For a longer one it holds the hash.
+type imprint struct {
 	lo, hi uint64
-	length int32
-	member int32 // one more than the member's number; 0 if the slot is free
+	length int
 }
 
 const inlineSize = 16
@@ -34,18 +35,30 @@ var seedLo, seedHi = rand.Uint64() | 1, rand.Uint64() | 1
 // Reset empties the set for about n values of the given width (0 if it varies).
 func (s *Set) Reset(width, n int) {
 	s.Clear(width)
-	s.count = 0
-	s.allocate(max(64, 2*n))
+	s.prints = slices.Grow(s.prints[:0], n)
+	s.allocate(n)
 }
 
-func (s *Set) allocate(atLeast int) {
-	log := bits.Len(uint(atLeast - 1))
+// capacity is how many members a table of the given size is to hold.
+func capacity(slots int) int {
+	const sparseSlots = 1 << 17
+	if slots <= sparseSlots {
+		return slots / 16
+	}
+	return slots / 3
+}
+
+func (s *Set) allocate(members int) {
+	log := 10
+	for capacity(1<<log) < members {
+		log++
+	}
 	s.slots, s.shift = s.slots[:0], uint(64-log)
 	clear(Extend(&s.slots, 1<<log))
 }
 
 // Len returns the number of members.
-func (s *Set) Len() int { return s.count }
+func (s *Set) Len() int { return len(s.prints) }
 
 func (s *Set) home(lo, hi uint64) int {
 	a, b := bits.Mul64(lo^seedLo, hi^seedHi)
@@ -89,6 +102,12 @@ func (s *Set) FindAll(values *Values, out []int32) { s.lookUp(values, out, false
 
 // lookUp settles the usual cases, a hit or a miss in the first slot, without a call.
 func (s *Set) lookUp(values *Values, out []int32, insert bool) {
+	if len(out) > 1 && values.allEqual(len(out)) {
+		first := values.Range(0, 1)
+		s.lookUp(&first, out[:1], insert)
+		Fill(out, out[0])
+		return
+	}
 	data, offsets, width := values.Data, values.Offsets, values.Width
 	start, end := 0, 0
 	if width == 0 && len(out) > 0 {
@@ -106,52 +125,43 @@ func (s *Set) lookUp(values *Values, out []int32, insert bool) {
 		}
 		window, mask := (*[inlineSize]byte)(data[start:start+inlineSize]), &masks[length]
 		lo, hi := binary.LittleEndian.Uint64(window[:8])&mask[0], binary.LittleEndian.Uint64(window[8:])&mask[1]
-		first := &s.slots[s.home(lo, hi)]
-		switch {
-		case (first.lo^lo)|(first.hi^hi)|uint64(int(first.length)^length) == 0 && first.member != 0:
-			out[i] = first.member - 1
-		case first.member == 0 && !insert:
-			out[i] = -1
-		default:
-			out[i] = s.probe(data[start:end], lo, hi, insert)
+		member := s.slots[s.home(lo, hi)] - 1
+		if member >= 0 {
+			if found := &s.prints[member]; (found.lo^lo)|(found.hi^hi)|uint64(found.length^length) != 0 {
+				member = s.probe(data[start:end], lo, hi, insert)
+			}
+		} else if insert {
+			member = s.probe(data[start:end], lo, hi, insert)
 		}
+		out[i] = member
 	}
 }
 
 func (s *Set) probe(value []byte, lo, hi uint64, insert bool) int32 {
-	at := s.home(lo, hi)
-	for ; s.slots[at].member != 0; at = (at + 1) & (len(s.slots) - 1) {
-		if found := &s.slots[at]; found.lo == lo && found.hi == hi && int(found.length) == len(value) &&
-			(len(value) <= inlineSize || bytes.Equal(s.At(int(found.member-1)), value)) {
-			return found.member - 1
+	at, wanted := s.home(lo, hi), imprint{lo, hi, len(value)}
+	for ; s.slots[at] != 0; at = (at + 1) & (len(s.slots) - 1) {
+		if member := s.slots[at] - 1; s.prints[member] == wanted && (len(value) <= inlineSize || bytes.Equal(s.At(int(member)), value)) {
+			return member
 		}
 	}
 	if !insert {
 		return -1
 	}
 	s.Add(value)
-	s.count++
-	s.slots[at] = slot{lo, hi, int32(len(value)), int32(s.count)}
-	// A small table stays sparse, since a second probe is a mispredicted branch.
-	if 2*s.count > len(s.slots) || 8*s.count > len(s.slots) && len(s.slots) < 1<<14 {
+	Extend(&s.prints, 1)[0] = wanted
+	if s.slots[at] = int32(s.Len()); s.Len() > capacity(len(s.slots)) {
 		s.grow()
 	}
-	return int32(s.count - 1)
+	return int32(s.Len() - 1)
 }
 
 func (s *Set) grow() {
-	members := make([]slot, 0, s.count)
-	for _, member := range s.slots {
-		if member.member != 0 {
-			members = append(members, member)
-		}
-	}
-	s.allocate(2 * len(s.slots))
-	for _, member := range members {
-		at := s.home(member.lo, member.hi)
-		for s.slots[at].member != 0 {
+	s.allocate(2 * s.Len())
+	for member, p := range s.prints {
+		at := s.home(p.lo, p.hi)
+		for s.slots[at] != 0 {
 			at = (at + 1) & (len(s.slots) - 1)
 		}
-		s.slots[at] = member
+		s.slots[at] = int32(member + 1)
 	}
 }

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"slices"
 	"unsafe"
 )
@@ -76,6 +77,20 @@ func (v *Values) Range(from, to int) Values {
 		return Values{Width: v.Width, Data: v.Bytes(from, to)}
 	}
 	return Values{Data: v.Data, Offsets: v.Offsets[from : to+1]}
+}
+
+// allEqual reports whether the first n values are the same, as a partition column's are. It fails fast.
+func (v *Values) allEqual(n int) bool {
+	length := len(v.At(0))
+	if !bytes.Equal(v.Bytes(0, n-1), v.Bytes(1, n)) {
+		return false
+	}
+	for i := 0; v.Width == 0 && i < n; i++ {
+		if int(v.Offsets[i+1]-v.Offsets[i]) != length {
+			return false
+		}
+	}
+	return true
 }
 
 // Clear empties v, keeps its memory, and sets the width of the values to come.

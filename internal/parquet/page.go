@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -58,10 +57,6 @@ func (p *page) reset(l *leaf, indexed bool) {
 	if p.data, p.width, p.indexed = p.data[:0], l.width, indexed; indexed {
 		p.width = indexWidth
 	}
-}
-
-func (p *page) equal(other *page) bool {
-	return p.levels.equal(&other.levels) && bytes.Equal(p.data, other.data)
 }
 
 // appendPlain appends values in the form of page.data.

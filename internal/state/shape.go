@@ -48,7 +48,7 @@ func newShape(p *props.Table, s *schema.Schema, ids *fieldid.History) (_ *Shape,
 			return keygen.New(p.KeyConfig(), row)
 		}),
 		Rule:   sync.OnceValues(func() (*merge.Rule, error) { return merge.New(p.Merging, stored) }),
-		Format: sync.OnceValues(func() (*basefile.Format, error) { return basefile.NewFormat(stored, p.Files) }),
+		Format: sync.OnceValues(func() (*basefile.Format, error) { return basefile.NewFormat(stored, p.Key, p.Files) }),
 		SchemaText: sync.OnceValue(func() string {
 			if s == nil {
 				return ""
