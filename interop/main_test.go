@@ -18,6 +18,9 @@ var (
 	sessions   = map[string]*spark.Session{} // by Hudi release
 )
 
+// quickJVM suits tiny jobs, on which the optimizing compiler and the concurrent collector cost more than they save.
+var quickJVM = map[string]string{"spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"}
+
 func TestMain(m *testing.M) {
 	code := m.Run()
 	for release, session := range sessions {
@@ -35,7 +38,7 @@ func sparkFor(t testing.TB, release string) *spark.Session {
 	sessionsMu.Lock()
 	defer sessionsMu.Unlock()
 	if sessions[release] == nil {
-		session, err := spark.Start(context.Background(), release, nil)
+		session, err := spark.Start(context.Background(), release, quickJVM)
 		requirePeer(t, err)
 		sessions[release] = session
 	}
