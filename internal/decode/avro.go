@@ -10,7 +10,6 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
-	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -30,13 +29,16 @@ func (s avroSource) read(use func(*container) error) error {
 	})
 }
 
-func (s avroSource) Schema(ctx context.Context) (found *schema.Schema, err error) {
+func (s avroSource) Schema(context.Context) (found *schema.Schema, err error) {
 	err = s.read(func(c *container) error {
-		found = schema.New(nullable(meta.Without(c.codec.Schema()).Row()).Fields...)
-		return errors.Join(found.Err(), ctx.Err())
+		found, err = declared(s.file.Name, c.codec.Schema().Row())
+		return err
 	})
 	return found, err
 }
+
+// DeclaredSchema implements [rows.Typed].
+func (s avroSource) DeclaredSchema(ctx context.Context) (*schema.Schema, error) { return s.Schema(ctx) }
 
 func (s avroSource) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.Chunk, error] {
 	return sequence(func(emit func(rows.Chunk) bool) error {
@@ -97,13 +99,5 @@ func (c *container) convert(blocks []avroBlock, before int64, want rows.Want) (*
 			return nil, errs.CorruptFile(name, errors.New("a block holds more than its records"))
 		}
 	}
-	in, err := rows.Adapt(batch, fields, want)
-	if e, ok := errors.AsType[*errs.RowError](err); ok {
-		e.Where = where(int(e.Row))
-	}
-	if err != nil {
-		return nil, err
-	}
-	in.Where = where
-	return in, nil
+	return adapt(batch, fields, want, where)
 }

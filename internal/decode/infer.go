@@ -72,19 +72,6 @@ func (m *member) field() schema.Field {
 	return f
 }
 
-// nullable returns t with null allowed, and the default, at every level.
-func nullable(t *schema.Type) *schema.Type {
-	out := t.OrNull()
-	if t.Elem != nil {
-		out.Elem = nullable(t.Elem)
-	}
-	out.Fields = nil
-	for _, f := range t.Fields {
-		out.Fields = append(out.Fields, schema.Field{Name: f.Name, Type: nullable(f.Type), Doc: f.Doc})
-	}
-	return out
-}
-
 // wider returns a type that holds the values of two nullable types, or nil.
 func wider(a, b *schema.Type) *schema.Type {
 	if a.Kind > b.Kind {

@@ -1,5 +1,5 @@
-// Package decode reads JSON, CSV and Avro files as the input of a write, and
-// infers a schema for a table from them.
+// Package decode reads JSON, CSV, Avro and Parquet files as the input of a
+// write, and infers a schema for a table from them.
 package decode
 
 import (
@@ -27,9 +27,11 @@ type File struct {
 // Source is rows that can suggest their own schema.
 type Source interface {
 	rows.Source
-	// Schema returns fields, all nullable, that hold every row without loss.
+	// Schema returns fields, all nullable, that hold every row, with times to the microsecond.
 	Schema(context.Context) (*schema.Schema, error)
 }
+
+func (f File) isGzipped() bool { return strings.EqualFold(path.Ext(f.Name), ".gz") }
 
 // read passes the file's content to use, and closes it afterwards.
 func (f File) read(use func(*bufio.Reader) error) error {
@@ -40,7 +42,7 @@ func (f File) read(use func(*bufio.Reader) error) error {
 	defer func() { _ = file.Close() }() // nothing was written
 	const bufferSize = 64 << 10
 	r := bufio.NewReaderSize(file, bufferSize)
-	if strings.EqualFold(path.Ext(f.Name), ".gz") {
+	if f.isGzipped() {
 		inflated, err := gzip.NewReader(r)
 		if err != nil {
 			return readError(f.Name, err)

@@ -39,7 +39,7 @@ func newCSV(w io.Writer, fields []schema.Field, guardFormulas bool) Writer {
 		names[i] = f.Name
 	}
 	header := strings.Join(names, ",") + "\n"
-	return &lineWriter{output{w, []byte(header)}, (&csvRows{guardFormulas: guardFormulas}).appendRow}
+	return newLineWriter(w, header, func() rowFormat { return (&csvRows{guardFormulas: guardFormulas}).appendRow })
 }
 
 func (c *csvRows) appendRow(dst []byte, cols []*column.Vector, row int) []byte {

@@ -1,14 +1,41 @@
-// Package encode writes column batches as text: JSON lines, CSV, or a table
+// Package encode writes column batches as JSON lines, CSV, Parquet, or a table
 // for a terminal.
 package encode
 
 import (
+	"context"
 	"io"
+	"iter"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/schema"
 )
+
+// WriteAll writes every batch, in order, in a format of [New] or as "parquet". It
+// encodes on all cores, so a batch must not change once it has been yielded.
+func WriteAll(ctx context.Context, format string, w io.Writer, fields []schema.Field, batches iter.Seq2[*column.Batch, error]) error {
+	if format == "parquet" {
+		return writeParquet(ctx, w, fields, batches)
+	}
+	out, err := New(format, w, fields)
+	if err != nil {
+		return err
+	}
+	if lines, ok := out.(*lineWriter); ok {
+		return lines.writeAll(ctx, batches)
+	}
+	// A table's layout depends on the rows before.
+	for batch, err := range batches {
+		if err == nil {
+			err = out.Write(batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
 
 // Writer writes batches that have a column for each of its fields.
 type Writer interface {
@@ -47,26 +74,3 @@ func (o *output) flush() error {
 	o.buf = o.buf[:0]
 	return err
 }
-
-// lineWriter writes a line for each row.
-type lineWriter struct {
-	output
-	appendRow func(dst []byte, cols []*column.Vector, row int) []byte
-}
-
-const writeSize = 64 << 10
-
-func (w *lineWriter) Write(b *column.Batch) error {
-	for row := range b.Len {
-		if w.buf = append(w.appendRow(w.buf, b.Cols, row), '\n'); len(w.buf) < writeSize {
-			continue
-		}
-		if err := w.flush(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *lineWriter) Flush() error { return w.flush() }
-func (w *lineWriter) Close() error { return w.flush() }

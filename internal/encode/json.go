@@ -10,9 +10,9 @@ import (
 )
 
 func newJSONLines(w io.Writer, fields []schema.Field) Writer {
-	return &lineWriter{output{w: w}, func(dst []byte, cols []*column.Vector, row int) []byte {
-		return appendObject(dst, fields, cols, row)
-	}}
+	return newLineWriter(w, "", func() rowFormat {
+		return func(dst []byte, cols []*column.Vector, row int) []byte { return appendObject(dst, fields, cols, row) }
+	})
 }
 
 // AppendJSON appends one value as JSON. Whatever a JSON number cannot carry

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hudi-go/hudi/internal/fieldid"
+	"github.com/hudi-go/hudi/table"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+func timelineCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "timeline TABLE",
+		Short: "List a table's instants, with what each commit did",
+		Example: `  hudi timeline orders
+  hudi timeline orders --all --json`,
+		Args: arguments(1, 1),
+	}
+	var asJSON, all bool
+	boolean.define(cmd, &asJSON, "json", "print a JSON array")
+	boolean.define(cmd, &all, "all", "also list the archived history")
+	cmd.RunE = onTable(func(ctx context.Context, t *table.Table, _ []string) error {
+		entries, err := listTimeline(ctx, t, all)
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return printDocument(cmd, entries)
+		}
+		return printTimeline(cmd.OutOrStdout(), entries)
+	})
+	return cmd
+}
+
+// entry is an instant and, if that is a completed write, what it did.
+type entry struct {
+	timeline.Instant
+	Archived  bool               `json:"archived,omitempty"`
+	Operation timeline.Operation `json:"operation,omitempty"`
+	*timeline.Totals
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+func listTimeline(ctx context.Context, t *table.Table, all bool) ([]entry, error) {
+	line, err := t.Timeline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries := []entry{}
+	for _, instant := range line.Instants() {
+		entries = append(entries, entry{Instant: instant})
+	}
+	if all {
+		history, err := line.History(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, instant := range history {
+			// Archival copies an instant before it deletes it, so one can be in both.
+			if !slices.ContainsFunc(line.Instants(), func(active timeline.Instant) bool {
+				return active.Time == instant.Time && active.Action.Final() == instant.Action.Final()
+			}) {
+				entries = append(entries, entry{Instant: instant, Archived: true})
+			}
+		}
+		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.Time, b.Time) })
+	}
+	for i := range entries {
+		if err := entries[i].describe(ctx, line); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+func (e *entry) describe(ctx context.Context, line *timeline.Timeline) error {
+	// Of version 6's archive, only the instants can be read.
+	if !e.IsCompleted() || !e.Action.WritesData() || e.Archived && line.Layout().Legacy {
+		return nil
+	}
+	commit, err := line.Metadata(ctx, e.Instant)
+	if err != nil {
+		return err
+	}
+	e.Operation, e.Totals, e.Metadata = commit.Operation, new(commit.Totals()), maps.Clone(commit.Extra)
+	delete(e.Metadata, timeline.SchemaKey)
+	delete(e.Metadata, fieldid.LatestKey)
+	return nil
+}
+
+func printTimeline(w io.Writer, entries []entry) error {
+	var text bytes.Buffer
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	// Writes to a buffer cannot fail.
+	_, _ = fmt.Fprintln(columns, "INSTANT\tCOMPLETED\tACTION\tSTATE\tOPERATION\tINSERTS\tUPDATES\tDELETES\tFILES\tBYTES\tMETADATA")
+	for _, e := range entries {
+		state, totals := string(e.State), "\t\t\t\t"
+		if e.Archived {
+			state = "archived"
+		}
+		if e.Totals != nil {
+			totals = fmt.Sprintf("%d\t%d\t%d\t%d\t%d", e.Inserts, e.Updates, e.Deletes, e.Files, e.Bytes)
+		}
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", e.Time, e.Completed, e.Action, state, visible(string(e.Operation)), totals, formatMetadata(e.Metadata))
+	}
+	_ = columns.Flush()
+	for line := range strings.Lines(text.String()) {
+		if _, err := fmt.Fprintln(w, strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func formatMetadata(entries map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		pairs = append(pairs, visible(key)+"="+visible(entries[key]))
+	}
+	return strings.Join(pairs, " ")
+}
+
+// visible quotes text that has a space, or anything that a terminal would act on.
+func visible(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
