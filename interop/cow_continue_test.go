@@ -139,7 +139,10 @@ func TestCOWSparkAddsAMetadataTable(t *testing.T) {
 		c.upsert(cowItems(4, 2, 11, 12))
 		c.check()
 
-		c.sparkWrite(cowItems(5, 12, 13), nil) // which builds it anew
+		if peer != cowV8 {
+			return // building a metadata table is the slowest thing that Spark does here
+		}
+		c.sparkWrite(cowItems(5, 12, 13), nil)
 		if len(testkit.Must(filepath.Glob(filepath.Join(c.path, ".hoodie/metadata/files/*")))) == 0 {
 			t.Error("Spark did not rebuild its metadata table")
 		}

@@ -3,7 +3,6 @@
 package interop_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,22 +30,24 @@ func TestCOWTypesThatSparkLacks(t *testing.T) {
 		// With Parquet's TIME annotation, every release would fail with "Illegal Parquet type".
 		{name: "times of day", columns: clocks, peers: cowPeers, shown: spark.Row{"time_micros": 36000000001, "time_millis": 36000001}},
 		{name: "nanoseconds", columns: nanos, peers: cowPeers, shown: spark.Row{"nanos": 1709200800000000001}},
-		{name: "local timestamps", columns: locals, peers: []cowPeer{cowV6}, failure: "Datatype not supported"},
-		{name: "local timestamps", columns: locals, peers: []cowPeer{cowV8}, shown: spark.Row{"local_micros": 1709200800000001, "local_millis": 1709200800001000}},
+		{name: "local timestamps unread", columns: locals, peers: []cowPeer{cowV6}, failure: "Datatype not supported"},
+		{name: "local timestamps as numbers", columns: locals, peers: []cowPeer{cowV8}, shown: spark.Row{"local_micros": 1709200800000001, "local_millis": 1709200800001000}},
 		{name: "local timestamps", columns: locals, peers: []cowPeer{cowV9}},
 	}
 	for _, test := range tests {
-		cowEach(t, test.peers, func(t *testing.T, peer cowPeer) {
-			w := cowCreateWide(t, peer, test.columns, "p")
-			w.upsert(w.batch(0, 0))
-			w.same("our snapshot of "+test.name, w.read(w.ours.Snapshot(t.Context())), w.rows())
-			got, err := w.spark().Read(w.path, nil)
-			if test.failure != "" {
-				cowWantFailure(t, err, test.failure)
-				return
-			}
-			w.must(err)
-			w.same("Spark's snapshot of "+test.name, got, []spark.Row{cowWith(w.rows()[0], test.shown)})
+		t.Run(test.name, func(t *testing.T) {
+			cowEach(t, test.peers, func(t *testing.T, peer cowPeer) {
+				w := cowCreateWide(t, peer, test.columns, "p")
+				w.upsert(w.batch(0, 0))
+				w.same("our snapshot", w.read(w.ours.Snapshot(t.Context())), w.rows())
+				got, err := w.spark().Read(w.path, nil)
+				if test.failure != "" {
+					cowWantFailure(t, err, test.failure)
+					return
+				}
+				w.must(err)
+				w.same("Spark's snapshot", got, []spark.Row{cowWith(w.rows()[0], test.shown)})
+			})
 		})
 	}
 }
@@ -61,9 +62,9 @@ func cowWantFailure(t *testing.T, err error, cause string) {
 // A Spark write replaces the table's Avro schema with that of its DataFrame, which goes wrong for
 // some types whoever wrote the files. These are the reasons for what cowRewritable leaves out.
 func TestCOWTypesThatSparkCannotWrite(t *testing.T) {
-	prepare := func(t *testing.T, peer cowPeer, name string) (cowWide, error) {
-		w := cowCreateWide(t, peer, []cowColumn{cowScalars[slices.IndexFunc(cowScalars, func(c cowColumn) bool { return c.name == name })]}, "p")
-		w.upsert(w.batch(2, 0))
+	prepare := func(t *testing.T, peer cowPeer, names ...string) (cowWide, error) {
+		w := cowCreateWide(t, peer, cowBothWays(cowColumnsNamed(names...)...), "p")
+		w.upsert(w.batch(2, 0, 1))
 		return w, w.spark().Write(w.path, w.schema.Avro("items"), w.batch(2, 1), nil)
 	}
 	t.Run("fixed", func(t *testing.T) {
@@ -76,12 +77,21 @@ func TestCOWTypesThatSparkCannotWrite(t *testing.T) {
 		_, err := prepare(t, cowV6, "state")
 		cowWantFailure(t, err, "'STRING' not compatible with writer type 'ENUM'")
 	})
+	// Parquet's Avro converter names both kinds of element "element". Spark's own bulk inserts fail alike.
+	t.Run("lists of structs beside lists of decimals", func(t *testing.T) {
+		_, err := prepare(t, cowV6, "points", "prices")
+		cowWantFailure(t, err, "Can't redefine: element")
+		// 1.1 meets this only when it must convert the stored rows, here from an enum and from millis.
+		_, err = prepare(t, cowV9, "points", "prices", "state", "millis")
+		cowWantFailure(t, err, "Can't redefine: element")
+	})
 	// Before 1.1, Hudi relabels the rows that it carries over as micros, without scaling them.
 	t.Run("millis", func(t *testing.T) {
 		cowEach(t, []cowPeer{cowV6, cowV8}, func(t *testing.T, peer cowPeer) {
 			w, err := prepare(t, peer, "millis")
 			w.must(err)
-			want := append(w.batch(2, 1), cowWith(w.rows()[0], spark.Row{"millis": "1970-01-20T18:46:40.800001Z"}))
+			const relabelled = "1970-01-20T18:46:40.800001Z" // was 2024-02-29T10:00:00.001Z
+			want := append(w.batch(2, 1), cowWith(w.model[cowKey(0)], spark.Row{"millis": relabelled, "millis_or_null": relabelled}))
 			w.same("Spark's snapshot", w.sparkRead(nil), want)
 		})
 	})

@@ -24,7 +24,7 @@ type cowMoment struct {
 // several row groups and pages in a file, patched files, and an emptied one.
 func cowHistory(t *testing.T, peer cowPeer) (w cowWide, moments []cowMoment) {
 	t.Helper()
-	w = cowCreateWide(t, peer, append(cowBothWays(slices.Concat(cowScalars, cowNested)...), cowAncient...), "plain", "São Paulo 100%", "東京😀", "a%2Fb")
+	w = cowCreateWide(t, peer, append(cowBothWays(slices.Concat(cowScalars, cowNested)...), cowAncient...), "plain", "São Paulo 100%", "東京😀", "either/or")
 	note := func(commit *table.Commit) { moments = append(moments, cowMoment{commit, maps.Clone(w.model)}) }
 	note(w.write(w.ours.BulkInsert, w.batch(0, slices.Concat(cowSpan(0, 41, 1), cowSpan(100, 111, 1), []int{200, 300})...)))
 	note(w.write(w.ours.Insert, w.batch(1, cowSpan(50, 61, 1)...)))

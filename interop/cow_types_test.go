@@ -53,10 +53,14 @@ var cowScalars = []cowColumn{
 	{"millis", cowLogical("long", "timestamp-millis"), "timestamp", `["1969-12-31T23:59:59.999Z", "1970-01-01T00:00:00Z", "2024-02-29T10:00:00.001Z"]`},
 }
 
-// cowRewritable leaves out the columns that a release cannot write: see TestCOWTypesThatSparkLacks.
+// cowRewritable leaves out the columns that a release cannot write: see TestCOWTypesThatSparkCannotWrite.
 func cowRewritable(peer cowPeer) []cowColumn {
-	lacks := map[cowPeer][]string{cowV6: {"hash", "millis", "state"}, cowV8: {"hash", "millis"}, cowV9: {"hash"}}
+	lacks := map[cowPeer][]string{cowV6: {"hash", "millis", "state", "prices"}, cowV8: {"hash", "millis"}, cowV9: {"hash", "prices"}}
 	return slices.DeleteFunc(slices.Concat(cowScalars, cowNested), func(c cowColumn) bool { return slices.Contains(lacks[peer], c.name) })
+}
+
+func cowColumnsNamed(names ...string) []cowColumn {
+	return slices.DeleteFunc(slices.Concat(cowScalars, cowNested), func(c cowColumn) bool { return !slices.Contains(names, c.name) })
 }
 
 // cowAncient are times, Go's zero among them, that Spark refuses unless the footer says which calendar they are in.

@@ -20,6 +20,14 @@ from pyspark.sql import SparkSession, types
 spark = jvm = None
 
 
+def timestamp_from_micros(_, micros):
+    """Replaces PySpark's conversion, which fails on the first day of year 1: Go's zero time."""
+    return None if micros is None else datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=micros)
+
+
+types.TimestampType.fromInternal = types.TimestampNTZType.fromInternal = timestamp_from_micros
+
+
 def start(conf):
     global spark, jvm
     os.environ.pop("SPARK_HOME", None)  # the pinned Spark is the one inside PySpark
