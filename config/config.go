@@ -79,7 +79,9 @@ type Keys struct {
 	Generator KeyGenerator `json:"generator,omitempty"`
 	// HiveStyle names folders field=value.
 	HiveStyle bool `json:"hiveStyle,omitempty"`
-	// URLEncode escapes / and other special characters in folder names.
+	// URLEncode escapes / and other special characters in folder names. Set it if
+	// partition values can hold = or %: Spark reads a partition column from the
+	// folder's name, and misreads those unless they are escaped.
 	URLEncode bool `json:"urlEncode,omitempty"`
 	// SingleField is how the complex generator writes a key of one field.
 	// The default is what Spark writes for the table's version.

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,6 +42,18 @@ type record struct {
 	Data []byte `json:"data,omitempty"`
 }
 
+// An owner's name starts with its process's.
+var (
+	process    = rand.Text() + "-"
+	liveOwners sync.Map
+)
+
+// isOwnLeftover reports whether this process wrote the record and then failed to release it. There is no need to wait for that lease.
+func (r record) isOwnLeftover() bool {
+	_, live := liveOwners.Load(r.Owner)
+	return !live && strings.HasPrefix(r.Owner, process)
+}
+
 type recordLease struct {
 	Records
 	loc   storage.Location
@@ -60,12 +73,14 @@ func (r Records) Acquire(ctx context.Context, loc storage.Location) (Lease, erro
 	if r.Lease = cmp.Or(r.Lease, 30*time.Second); r.Now == nil {
 		r.Now = time.Now
 	}
-	leave, err := enter(ctx, loc)
+	leaveGate, err := enter(ctx, loc)
 	if err != nil {
 		return nil, err
 	}
+	owner := process + rand.Text()
+	liveOwners.Store(owner, nil)
+	leave := func() { liveOwners.Delete(owner); leaveGate() }
 	l := &recordLease{Records: r, loc: loc, leave: leave}
-	owner := rand.Text()
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		l.record = record{Owner: owner}
 		if err = l.tryAcquire(ctx); !errors.Is(err, errLost) {
@@ -118,7 +133,7 @@ func (l *recordLease) tryAcquire(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if last.Expires.After(l.Now()) {
+		if last.Expires.After(l.Now()) && !last.isOwnLeftover() {
 			return errLost
 		}
 		if err := l.finish(ctx, last); err != nil {

@@ -66,8 +66,8 @@ func (t *Type) Arrow() arrow.DataType {
 }
 
 // FromArrow returns the schema of a table that can hold batches of the given
-// Arrow schema. Timestamps become micros, the finest unit that Spark reads,
-// unless they are in millis or seconds.
+// Arrow schema. Timestamps become micros and fixed-size binaries become bytes,
+// since every Spark release can carry those on.
 func FromArrow(from *arrow.Schema) (*Schema, error) {
 	row, err := typeFromArrow(arrow.Field{Type: arrow.StructOf(from.Fields()...)})
 	if err != nil {
@@ -81,8 +81,8 @@ var arrowKinds = map[arrow.Type]Kind{
 	arrow.BOOL: Boolean, arrow.INT8: Int, arrow.INT16: Int, arrow.INT32: Int, arrow.UINT8: Int, arrow.UINT16: Int,
 	arrow.INT64: Long, arrow.UINT32: Long, arrow.UINT64: Long, arrow.FLOAT32: Float, arrow.FLOAT64: Double,
 	arrow.STRING: String, arrow.LARGE_STRING: String, arrow.STRING_VIEW: String, arrow.NULL: String,
-	arrow.BINARY: Bytes, arrow.LARGE_BINARY: Bytes, arrow.BINARY_VIEW: Bytes,
-	arrow.DATE32: Date, arrow.DATE64: Date, arrow.TIME64: Time,
+	arrow.BINARY: Bytes, arrow.LARGE_BINARY: Bytes, arrow.BINARY_VIEW: Bytes, arrow.FIXED_SIZE_BINARY: Bytes,
+	arrow.DATE32: Date, arrow.DATE64: Date, arrow.TIME32: Time, arrow.TIME64: Time,
 }
 
 func typeFromArrow(f arrow.Field) (t *Type, err error) {
@@ -91,17 +91,10 @@ func typeFromArrow(f arrow.Field) (t *Type, err error) {
 		return typeFromArrow(arrow.Field{Type: from.ValueType, Nullable: f.Nullable})
 	case arrow.ExtensionType:
 		return typeFromArrow(arrow.Field{Type: from.StorageType(), Nullable: f.Nullable})
-	case *arrow.FixedSizeBinaryType:
-		t = &Type{Kind: Fixed, Size: from.ByteWidth}
 	case arrow.DecimalType:
 		t = DecimalOf(int(from.GetPrecision()), int(from.GetScale()))
-	case *arrow.Time32Type:
-		t = &Type{Kind: Time, Unit: Millis}
 	case *arrow.TimestampType:
 		t = &Type{Kind: Timestamp, Local: from.TimeZone == ""}
-		if from.Unit <= arrow.Millisecond {
-			t.Unit = Millis
-		}
 	case *arrow.StructType:
 		t = &Type{Kind: Struct, Fields: make([]Field, from.NumFields())}
 		for i, member := range from.Fields() {

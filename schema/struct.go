@@ -24,7 +24,8 @@ import (
 //	enum(NEW|PAID)             a string with these values only
 //	required                   a slice or map that is never null; nil is stored as empty
 //
-// Pointers, slices and maps are nullable. The tag "-" leaves a field out.
+// Leave timestamps in micros if Spark is to write the table too: before Hudi 1.1
+// its writes misread millis. Pointers, slices and maps are nullable. The tag "-" leaves a field out.
 func Of[T any]() *Schema {
 	var roles Roles
 	goType := reflect.TypeFor[T]()
@@ -92,8 +93,6 @@ func typeOfGo(goType reflect.Type, prefix string, options []string, roles *Roles
 		t, err = refine(&Type{Kind: Timestamp}, options)
 	case tags.IsText(goType):
 		t, err = refine(&Type{Kind: String}, options)
-	case tags.IsBytes(goType) && kind == reflect.Array:
-		t, err = refine(&Type{Kind: Fixed, Size: goType.Len()}, options)
 	case tags.IsBytes(goType):
 		t, err = refine(&Type{Kind: Bytes}, options)
 	case kind == reflect.Slice:

@@ -57,7 +57,7 @@ func archive(ctx context.Context, t *state.Table, o options) (result Result, _ e
 
 func planArchival(ctx context.Context, s *state.State, o options) ([]timeline.Instant, error) {
 	t, commits := s.Timeline, s.Timeline.Commits()
-	retention, _ := retentionOf(s)
+	retention, _ := o.retentionOf(s)
 	// The cleaner and the compaction trigger count commits on the active timeline.
 	keep := max(cmp.Or(retention.ActiveCommits, defaultActiveCommits), retention.Commits+1, cmp.Or(s.Props.Compaction.Commits, defaultCompactionCommits))
 	if len(commits) <= keep || o.automatic && len(commits) <= keep+keep/2 {

@@ -13,6 +13,7 @@ import (
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/internal/view"
@@ -20,8 +21,8 @@ import (
 )
 
 // retentionOf fills in the default, and reports false for a table that must not be cleaned.
-func retentionOf(s *state.State) (config.Retention, bool) {
-	r := s.Props.Retention
+func (o options) retentionOf(s *state.State) (config.Retention, bool) {
+	r := *cmp.Or(o.retention, &s.Props.Retention)
 	if r.Commits > 0 || r.Age > 0 || r.FileVersions > 0 {
 		return r, true
 	}
@@ -47,10 +48,11 @@ func clean(ctx context.Context, t *state.Table, o options) (result Result, _ err
 	if err != nil {
 		return result, err
 	}
-	retention, allowed := retentionOf(s)
-	if o.purge {
-		retention = config.Retention{FileVersions: 1}
-	} else if !allowed {
+	retention, allowed := o.retentionOf(s)
+	if err := props.CheckRetention(retention); err != nil {
+		return result, err
+	}
+	if !allowed {
 		return result, errs.New(errs.Invalid, "another engine created this table, and may rely on its history: set Config.Retention (--retain-commits) before cleaning it")
 	}
 	plan, err := planClean(ctx, s, retention)

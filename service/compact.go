@@ -53,8 +53,9 @@ func ScheduleCompaction(ctx context.Context, t *state.Table, opts ...Option) (Re
 }
 
 // ExecuteCompaction runs the pending compaction with the given instant time.
-func ExecuteCompaction(ctx context.Context, t *state.Table, instant string) (Result, error) {
-	s, err := options{}.ready(ctx, t)
+func ExecuteCompaction(ctx context.Context, t *state.Table, instant string, opts ...Option) (Result, error) {
+	o := optionsOf(opts)
+	s, err := o.ready(ctx, t)
 	if err != nil {
 		return Result{}, err
 	}
@@ -62,8 +63,8 @@ func ExecuteCompaction(ctx context.Context, t *state.Table, instant string) (Res
 	if planned.Action != timeline.Compaction || planned.IsCompleted() {
 		return Result{}, errs.New(errs.NotFound, "no compaction %s is pending", instant)
 	}
-	result, err := runCompaction(ctx, s, planned, options{})
-	if err == nil && len(result.Instants) == 0 {
+	result, err := runCompaction(ctx, s, planned, o)
+	if err == nil && !o.dryRun && len(result.Instants) == 0 {
 		err = errs.New(errs.Conflict, "another writer is running compaction %s", instant)
 	}
 	return result, err

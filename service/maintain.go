@@ -20,7 +20,7 @@ func modesOf(s *state.State) [3]config.Mode {
 	if p.Clustering.Mode == "" && !p.Settings.Created {
 		modes[1] = config.Manual
 	}
-	if _, allowed := retentionOf(s); !allowed {
+	if _, allowed := (options{}).retentionOf(s); !allowed {
 		modes[2] = config.Manual
 	}
 	return modes
@@ -69,7 +69,7 @@ func RunDue(ctx context.Context, t *state.Table, mode config.Mode, partitions []
 
 // cleanIsDue spreads the cost of a clean over several commits, while history stays within half as much again as is asked for.
 func cleanIsDue(s *state.State) bool {
-	retention, _ := retentionOf(s)
+	retention, _ := options{}.retentionOf(s)
 	since, compacted := 0, false
 	for _, instant := range s.Timeline.Instants() {
 		if instant.Action == timeline.Clean && instant.IsCompleted() {

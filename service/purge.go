@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
@@ -23,7 +24,7 @@ func Purge(ctx context.Context, t *state.Table) (result Result, _ error) {
 	}
 	// A second clean takes what the first had to leave in retired groups.
 	for _, step := range []func(context.Context, *state.Table, options) (Result, error){compact, clean, clean} {
-		done, err := step(ctx, t, options{purge: true})
+		done, err := step(ctx, t, options{retention: &config.Retention{FileVersions: 1}})
 		if result.add(done); err != nil {
 			return result, err
 		}

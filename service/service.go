@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
@@ -41,7 +42,7 @@ type options struct {
 	sortBy     []string
 	automatic  bool // do only what is due
 	flatten    bool // also rewrite the base files that deltacommits wrote
-	purge      bool // keep no history
+	retention  *config.Retention
 }
 
 // DryRun reports what the service would do, and changes nothing.
@@ -54,6 +55,9 @@ func InPartitions(paths ...string) Option {
 
 // ClusterBy sorts the rows that a clustering writes by these fields, whatever the table's settings say.
 func ClusterBy(fields ...string) Option { return func(o *options) { o.sortBy = fields } }
+
+// Retain cleans or archives with this retention, whatever the table's settings say.
+func Retain(r config.Retention) Option { return func(o *options) { o.retention = &r } }
 
 func optionsOf(opts []Option) (o options) {
 	for _, opt := range opts {

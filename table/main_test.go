@@ -2,8 +2,13 @@ package table_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"iter"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -12,8 +17,10 @@ import (
 	"gocloud.dev/blob/memblob"
 
 	"github.com/hudi-go/hudi/internal/testkit"
+	"github.com/hudi-go/hudi/reader"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
+	"github.com/hudi-go/hudi/timeline"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
@@ -93,4 +100,67 @@ type testFailer struct{ testing.TB }
 func (f testFailer) Write(line []byte) (int, error) {
 	f.Errorf("logged: %s", line)
 	return len(line), nil
+}
+
+type order struct {
+	ID     int64  `hudi:"id,key"`
+	Status string `hudi:"status"`
+	TS     int64  `hudi:"ts,ordering"`
+	Day    string `hudi:"dt,partition"`
+}
+
+func ordersConfig() table.Config { return table.Config{Schema: table.SchemaOf[order]()} }
+
+// orders returns the ids from from up to to, spread over two days.
+func orders(from, to int, status string, ts int64) (all []order) {
+	for id := from; id < to; id++ {
+		all = append(all, order{int64(id), status, ts, fmt.Sprint("day-", id%2)})
+	}
+	return all
+}
+
+func upsert[T any](t testing.TB, tbl *table.Table, rows ...T) *table.Commit {
+	t.Helper()
+	commit, err := tbl.Upsert(t.Context(), table.Structs(rows))
+	check(t, err)
+	return commit
+}
+
+func linesOf[T any](rows []T) []string {
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		lines[i] = string(must(json.Marshal(row)))
+	}
+	return slices.Sorted(slices.Values(lines))
+}
+
+// expect fails the test unless the table has just these rows.
+func expect[T any](t testing.TB, tbl *table.Table, want ...T) {
+	t.Helper()
+	testkit.SameLines(t, linesOf(scanAll[T](t, tbl)), linesOf(want))
+}
+
+// refused fails the test unless err is of the class and mentions all the words.
+func refused(t testing.TB, err, class error, words ...string) {
+	t.Helper()
+	if !errors.Is(err, class) || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(err.Error(), word) }) {
+		t.Fatalf("got %v, want an error that is %q and mentions %q", err, class, words)
+	}
+}
+
+func failure[T any](_ T, err error) error { return err }
+
+func plan(t testing.TB, tbl *table.Table) []reader.FileSlice {
+	t.Helper()
+	return must(must(tbl.Snapshot(t.Context())).Plan(t.Context()))
+}
+
+func instants(t testing.TB, tbl *table.Table, action timeline.Action) []timeline.Instant {
+	t.Helper()
+	return must(tbl.Timeline(t.Context())).Select(func(i timeline.Instant) bool { return i.Action == action })
+}
+
+func dataFiles(t testing.TB, loc storage.Location) []storage.Entry {
+	t.Helper()
+	return slices.DeleteFunc(testkit.Files(t.Context(), loc), func(e storage.Entry) bool { return strings.Contains(e.Key, ".hoodie") })
 }

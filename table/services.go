@@ -22,6 +22,9 @@ func InPartitions(paths ...string) ServiceOption { return service.InPartitions(p
 // ClusterBy makes a clustering sort every file by these fields.
 func ClusterBy(fields ...string) ServiceOption { return service.ClusterBy(fields...) }
 
+// Retain cleans or archives with this retention, whatever the table's settings say.
+func Retain(r Retention) ServiceOption { return service.Retain(r) }
+
 func (t *Table) serve(run func() (Result, error)) (result Result, err error) {
 	if t.background.isClosed() {
 		return result, errClosed
@@ -41,8 +44,8 @@ func (t *Table) ScheduleCompaction(ctx context.Context, opts ...ServiceOption) (
 }
 
 // ExecuteCompaction runs the pending compaction with the given instant time. Writes can go on meanwhile.
-func (t *Table) ExecuteCompaction(ctx context.Context, instant string) (Result, error) {
-	return t.serve(func() (Result, error) { return service.ExecuteCompaction(ctx, t.state, instant) })
+func (t *Table) ExecuteCompaction(ctx context.Context, instant string, opts ...ServiceOption) (Result, error) {
+	return t.serve(func() (Result, error) { return service.ExecuteCompaction(ctx, t.state, instant, opts...) })
 }
 
 // Cluster merges each partition's small files, after running any plans that Spark

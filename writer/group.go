@@ -176,22 +176,24 @@ func (a *attempt) rewrite(ctx context.Context, g *groupChanges, tail []column.Sp
 	if err != nil {
 		return nil, err
 	}
-	deletes, appended := a.deletes(g), int64(column.Rows(tail))
+	appended := int64(column.Rows(tail))
+	a.deletes(g)
+	slices.Sort(g.deletedAt)
+	g.deletedAt = slices.Compact(slices.DeleteFunc(g.deletedAt, func(position int64) bool { return position < 0 }))
+	g.Deletes = max(g.Deletes, int64(len(g.deletedAt)))
 	var edits basefile.EditSource
 	if g.byPosition {
-		slices.Sort(g.deletedAt)
-		g.deletedAt = slices.Compact(g.deletedAt)
-		g.Deletes = int64(len(g.deletedAt))
 		edits = &editStream{attempt: a, group: g.Slice.GroupID, windows: slices.Sorted(maps.Keys(g.windows)), deleted: g.deletedAt}
 	} else {
-		more, err := a.asLastLog(g, deletes)
+		rows, err := a.keyedRows(g, nil)
 		if err != nil {
 			return nil, err
 		}
-		changes, err := old.Changes(ctx, a.shape.Target.AllColumns(), more...)
+		changes, err := old.ChangesWith(ctx, a.shape.Target.AllColumns(), rows)
 		if err != nil {
 			return nil, err
 		}
+		changes.Delete(g.deletedAt, g.DeletedKeys)
 		edits, tail = &changes.Edits, append([]column.Span{changes.Added.All()}, tail...)
 	}
 	f, err := a.Rewrite(ctx, old, edits, tail...)
@@ -201,24 +203,6 @@ func (a *attempt) rewrite(ctx context.Context, g *groupChanges, tail []column.Sp
 	f.FirstAppended -= appended
 	f.Inserts, f.Updates, f.Deletes, f.InsertedKeys, f.DeletedKeys = g.Inserts, g.Updates, g.Deletes, g.InsertedKeys, g.DeletedKeys
 	return f, nil
-}
-
-// asLastLog returns a group's changes as versions with every column, to merge after its logs.
-func (a *attempt) asLastLog(g *groupChanges, deletes merge.Versions) (parts []merge.Versions, _ error) {
-	rows, err := a.keyedRows(g, nil)
-	if rows.Batch != nil {
-		parts = append(parts, rows)
-	}
-	if deletes.Batch != nil {
-		whole := &column.Batch{Len: deletes.Len, Cols: slices.Clone(deletes.Cols)}
-		for _, c := range a.shape.Target.AllColumns() {
-			if whole.Cols[c] == nil {
-				whole.Cols[c] = column.Nulls(a.shape.Target.Row.Fields[c].Type, whole.Len)
-			}
-		}
-		parts = append(parts, merge.Versions{Batch: whole, Ops: deletes.Ops})
-	}
-	return parts, err
 }
 
 // editStream hands a rewrite its edits one window at a time.

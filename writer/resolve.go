@@ -3,10 +3,12 @@ package writer
 import (
 	"slices"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/output"
+	"github.com/hudi-go/hudi/timeline"
 )
 
 // resolution merges one shard of the input with what the table holds of its keys.
@@ -92,14 +94,36 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 		r.moved = append(r.moved, merged.Take(moves))
 	}
 	positions := column.Gather(s.Positions, hits)
-	// Hudi 0.15 orders logged rows among themselves even under commit time.
-	order := r.rule.Order(stored.Batch, merged.Batch)
-	misordered := !r.rule.EventTime && r.Start.Timeline.Layout().Legacy &&
-		slices.ContainsFunc(updates, func(i int32) bool { return s.Logged[hits[i]] && order(int(i), int(i)) > 0 })
+	misread := r.misreadByOldRelease(stored.Batch, merged.Batch)
+	misordered := slices.ContainsFunc(updates, func(i int32) bool { return s.Logged[hits[i]] && misread(int(i), int(i)) })
+	// A filter can choose one of several rows with the same key, which no log can say.
+	splitsKey := r.where != nil && len(hits) < s.Len && sharesKeyWithOthers(s.Keys, hits)
 	return r.route(s.Slice, edit{
 		rows: merged.Take(updates), positions: column.Gather(positions, updates),
-		deleted: stored.Take(deletes).Batch, deletedAt: column.Gather(positions, deletes), mustRewrite: misordered,
+		deleted: stored.Take(deletes).Batch, deletedAt: column.Gather(positions, deletes), mustRewrite: misordered || splitsKey,
 	})
+}
+
+// misreadByOldRelease returns a function that says whether Hudi 0.15 would let a logged
+// row beat one logged after it. Among logs it goes by the plain ordering value, whatever the rule.
+func (r *resolution) misreadByOldRelease(older, newer *column.Batch) func(i, j int) bool {
+	if !r.Start.Timeline.Layout().Legacy || len(r.rule.Paths) == 0 || r.Operation != timeline.OpUpsert {
+		return func(int, int) bool { return false }
+	}
+	order := column.RowComparer(r.rule.OrderingOf(older), r.rule.OrderingOf(newer))
+	return func(i, j int) bool { return order(i, j) > 0 }
+}
+
+// sharesKeyWithOthers reports whether a chosen hit has the key of one that is not chosen.
+func sharesKeyWithOthers(keys, chosen []int32) bool {
+	others := map[int32]int{}
+	for _, key := range keys {
+		others[key]++
+	}
+	for _, hit := range chosen {
+		others[keys[hit]]--
+	}
+	return slices.ContainsFunc(chosen, func(hit int32) bool { return others[keys[hit]] > 0 })
 }
 
 // bringBack returns a key to the file group whose logs delete it, since its base file may still hold the key.
@@ -115,8 +139,10 @@ func (r *resolution) bringBack(s sighting) error {
 	}
 	rows := r.in.Take(column.Gather(s.Keys, hits))
 	rows.Ops = slices.Repeat([]merge.Op{merge.Settled}, rows.Len)
+	// Hudi 1.0 fails on a row after an unordered delete in a table whose rule is a payload class.
+	comparesPayloads := r.shape.Props.Version < 9 && r.shape.Props.Merge == config.DMS && len(r.rule.Paths) > 0
 	// In a log, the row would lose to the delete or to the base row beneath it, or take that row's fields.
-	e, order := edit{rows: rows, areNew: true, mustRewrite: r.rule.Combines()}, r.rule.Order(s.Batch, rows.Batch)
+	e, order := edit{rows: rows, areNew: true, mustRewrite: r.rule.Combines() || comparesPayloads}, r.rule.Order(s.Batch, rows.Batch)
 	for i, hit := range hits {
 		e.mustRewrite = e.mustRewrite || r.rule.EventTime && (s.Ops[hit] == merge.UnorderedDelete || order(int(hit), i) > 0)
 	}

@@ -15,7 +15,9 @@
 package avrometa
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +27,9 @@ import (
 	"sync"
 
 	"github.com/linkedin/goavro/v2"
+
+	"github.com/hudi-go/hudi/internal/avro"
+	"github.com/hudi-go/hudi/internal/column"
 )
 
 const namespace = "org.apache.hudi.avro.model"
@@ -43,7 +48,7 @@ type recordType struct {
 	fields []field
 }
 
-var recordTypes, codecs sync.Map // by reflect.Type
+var recordTypes, schemas sync.Map // by reflect.Type
 
 func recordOf(t reflect.Type) *recordType {
 	if known, ok := recordTypes.Load(t); ok {
@@ -82,7 +87,13 @@ func branchName(t reflect.Type) string {
 }
 
 // Schema returns the Avro schema of a struct type.
-func Schema(t reflect.Type) string { return schemaOf(t, false, map[reflect.Type]bool{}) }
+func Schema(t reflect.Type) string {
+	text, known := schemas.Load(t)
+	if !known {
+		text, _ = schemas.LoadOrStore(t, schemaOf(t, false, map[reflect.Type]bool{}))
+	}
+	return text.(string)
+}
 
 func schemaOf(t reflect.Type, nullItems bool, defined map[reflect.Type]bool) string {
 	const javaString = `"avro.java.string":"String"` // or Java's classes would hold Utf8 values
@@ -124,20 +135,27 @@ func schemaOf(t reflect.Type, nullItems bool, defined map[reflect.Type]bool) str
 	return fmt.Sprintf(`{"type":"record","name":"%s","namespace":"%s","fields":[%s]}`, recordOf(t).name, namespace, strings.Join(fields, ","))
 }
 
-func codecOf(t reflect.Type) (*goavro.Codec, error) {
-	if known, ok := codecs.Load(t); ok {
-		return known.(*goavro.Codec), nil
-	}
-	codec, err := goavro.NewCodec(Schema(t))
-	if err == nil {
-		codecs.Store(t, codec)
+// codecs holds those of our own schemas, and of the few that Hudi's releases write.
+var codecs = struct {
+	sync.Mutex
+	bySchema map[string]*goavro.Codec
+}{bySchema: map[string]*goavro.Codec{}}
+
+func codecOf(schemaText string) (codec *goavro.Codec, err error) {
+	const most = 64
+	codecs.Lock()
+	defer codecs.Unlock()
+	if codec = codecs.bySchema[schemaText]; codec == nil {
+		if codec, err = goavro.NewCodec(schemaText); err == nil && len(codecs.bySchema) < most {
+			codecs.bySchema[schemaText] = codec
+		}
 	}
 	return codec, err
 }
 
 // Marshal returns an object container file that holds the one record.
 func Marshal[T any](record *T) ([]byte, error) {
-	codec, err := codecOf(reflect.TypeFor[T]())
+	codec, err := codecOf(Schema(reflect.TypeFor[T]()))
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +169,7 @@ func Marshal[T any](record *T) ([]byte, error) {
 
 // Datum returns the record alone, in Avro's binary form.
 func Datum[T any](record *T) ([]byte, error) {
-	codec, err := codecOf(reflect.TypeFor[T]())
+	codec, err := codecOf(Schema(reflect.TypeFor[T]()))
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +221,7 @@ func memberToNative(v reflect.Value, f field) any {
 // Unmarshal reads the first record of an object container file, or a JSON
 // object, as version 6 stores commits. Fields are matched by name.
 func Unmarshal[T any](data []byte, record *T) (err error) {
-	if !bytes.HasPrefix(data, []byte("Obj\x01")) {
+	if !bytes.HasPrefix(data, []byte(avro.Magic)) {
 		return json.Unmarshal(data, record)
 	}
 	defer func() {
@@ -211,18 +229,36 @@ func Unmarshal[T any](data []byte, record *T) (err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	reader, err := goavro.NewOCFReader(bytes.NewReader(data))
+	schemaText, datum, err := firstRecord(data)
 	if err != nil {
 		return err
 	}
-	if !reader.Scan() {
-		return errors.Join(errors.New("it holds no record"), reader.Err())
+	codec, err := codecOf(schemaText)
+	if err != nil {
+		return err
 	}
-	native, err := reader.Read()
+	native, _, err := codec.NativeFromBinary(datum)
 	if err == nil {
 		fromNative(reflect.ValueOf(record).Elem(), native, false)
 	}
 	return err
+}
+
+// firstRecord steps over the record before goavro sees it, because goavro allocates whatever size an array claims.
+func firstRecord(data []byte) (schemaText string, datum []byte, _ error) {
+	container, err := avro.OpenContainer("the container", bufio.NewReader(bytes.NewReader(data)))
+	if err != nil {
+		return "", nil, err
+	}
+	block, ok, err := container.Next()
+	if !ok || block.Records == 0 {
+		return "", nil, cmp.Or(err, errors.New("it holds no record"))
+	}
+	fields := container.Codec.Schema()
+	if datum, err = container.Inflate(block.Data); err == nil {
+		_, err = container.Codec.Decode(&column.Batch{Cols: make([]*column.Vector, len(fields.Fields()))}, datum)
+	}
+	return fields.Avro(""), datum, err
 }
 
 func fromNative(v reflect.Value, native any, mayBeUnion bool) {

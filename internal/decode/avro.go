@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 
+	"github.com/hudi-go/hudi/internal/avro"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/rows"
@@ -19,19 +19,24 @@ func Avro(f File) Source { return avroSource{f} }
 
 type avroSource struct{ file File }
 
+type container struct {
+	*avro.Container
+	name string
+}
+
 func (s avroSource) read(use func(*container) error) error {
 	return s.file.read(func(r *bufio.Reader) error {
-		c, err := openContainer(s.file.Name, r)
+		c, err := avro.OpenContainer(s.file.Name, r)
 		if err != nil {
 			return err
 		}
-		return use(c)
+		return use(&container{c, s.file.Name})
 	})
 }
 
 func (s avroSource) Schema(context.Context) (found *schema.Schema, err error) {
 	err = s.read(func(c *container) error {
-		found, err = declared(s.file.Name, c.codec.Schema().Row())
+		found, err = declared(s.file.Name, c.Codec.Schema().Row())
 		return err
 	})
 	return found, err
@@ -60,24 +65,21 @@ func (s avroSource) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.C
 }
 
 // nextBlocks reads enough blocks for a chunk, or none at the end of the file.
-func (c *container) nextBlocks() (blocks []avroBlock, records int64, err error) {
+func (c *container) nextBlocks() (blocks []avro.Block, records int64, err error) {
 	const usualCompression = 4
 	for size := 0; size < rows.ChunkBytes/usualCompression && records < rows.ChunkRows; {
-		if _, err := c.r.Peek(1); err == io.EOF {
-			break
+		b, ok, err := c.Next()
+		if !ok {
+			return blocks, records, err
 		}
-		b, err := c.readBlock()
-		if err != nil {
-			return nil, 0, c.fault(err)
-		}
-		blocks, records, size = append(blocks, b), records+b.records, size+len(b.data)+syncSize
+		blocks, records, size = append(blocks, b), records+b.Records, size+len(b.Data)+1
 	}
 	return blocks, records, nil
 }
 
 // convert decodes blocks that have the given number of records before them.
-func (c *container) convert(blocks []avroBlock, before int64, want rows.Want) (*rows.Input, error) {
-	name, fields := c.name, c.codec.Schema().Fields()
+func (c *container) convert(blocks []avro.Block, before int64, want rows.Want) (*rows.Input, error) {
+	name, fields := c.name, c.Codec.Schema().Fields()
 	where := func(row int) string { return fmt.Sprintf("%s record %d", name, before+int64(row)+1) }
 	batch := column.NewBatch(fields)
 	for i, f := range fields {
@@ -86,12 +88,12 @@ func (c *container) convert(blocks []avroBlock, before int64, want rows.Want) (*
 		}
 	}
 	for _, b := range blocks {
-		data, err := c.inflate(b.data)
+		data, err := c.Inflate(b.Data)
 		if err != nil {
 			return nil, errs.CorruptFile(name, err)
 		}
-		for range b.records {
-			if data, err = c.codec.Decode(batch, data); err != nil {
+		for range b.Records {
+			if data, err = c.Codec.Decode(batch, data); err != nil {
 				return nil, rowError(batch.Len, where(batch.Len), err)
 			}
 		}

@@ -12,28 +12,36 @@ import (
 // Java before 19 does not always choose the shortest digits: it writes 2e23 as
 // 1.9999999999999998E23. AppendFloat refuses every number where that can happen.
 func AppendFloat(dst []byte, f float64, bits int) ([]byte, error) {
+	if !math.IsInf(f, 0) && doubtful(math.Abs(f), bits) {
+		var buffer [32]byte
+		if mantissa, _, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], f, 'e', -1, bits), []byte("e")); !exact(f, mantissa) {
+			return dst, fmt.Errorf("the text of %s differs between Java releases: use a decimal or string field",
+				strconv.FormatFloat(f, 'g', -1, bits))
+		}
+	}
+	return AppendShortestFloat(dst, f, bits), nil
+}
+
+// AppendShortestFloat is AppendFloat as Java 19 and later have it, for any number.
+func AppendShortestFloat(dst []byte, f float64, bits int) []byte {
 	switch {
 	case math.IsNaN(f):
-		return append(dst, "NaN"...), nil
+		return append(dst, "NaN"...)
 	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...), nil
+		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...), nil
+		return append(dst, "-Infinity"...)
 	}
 	magnitude := math.Abs(f)
 	var buffer [32]byte
 	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], f, 'e', -1, bits), []byte("e"))
-	if doubtful(magnitude, bits) && !exact(f, mantissa) {
-		return dst, fmt.Errorf("the text of %s differs between Java releases: use a decimal or string field",
-			strconv.FormatFloat(f, 'g', -1, bits))
-	}
 	if f == 0 || 1e-3 <= magnitude && magnitude < 1e7 {
-		return withFraction(strconv.AppendFloat(dst, f, 'f', -1, bits), len(dst)), nil
+		return withFraction(strconv.AppendFloat(dst, f, 'f', -1, bits), len(dst))
 	}
 	if dst = append(withFraction(append(dst, mantissa...), len(dst)), 'E'); exponent[0] == '-' {
 		dst = append(dst, '-')
 	}
-	return append(dst, bytes.TrimLeft(exponent[1:], "0")...), nil
+	return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
 }
 
 // doubtful reports whether Java may give more than the shortest digits: where

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"unicode/utf16"
 
 	"github.com/hudi-go/hudi/internal/avro"
@@ -17,28 +16,6 @@ import (
 )
 
 const contentVersion = 3
-
-var codecs = struct {
-	sync.Mutex
-	bySchema map[string]*avro.Codec
-}{bySchema: map[string]*avro.Codec{}}
-
-// codecFor saves compiling the schema that every block repeats.
-func codecFor(schemaText string) (codec *avro.Codec, err error) {
-	const most = 64
-	codecs.Lock()
-	defer codecs.Unlock()
-	if codec = codecs.bySchema[schemaText]; codec != nil {
-		return codec, nil
-	}
-	if codec, err = avro.NewCodec(schemaText); err == nil {
-		if len(codecs.bySchema) == most {
-			clear(codecs.bySchema)
-		}
-		codecs.bySchema[schemaText] = codec
-	}
-	return codec, err
-}
 
 // Data is the rows of a data block, not yet decoded.
 type Data struct {
@@ -62,7 +39,7 @@ func (b *Block) Data(name string) (Data, error) {
 	if b.Type != AvroData && b.Type != CDCData {
 		return Data{}, errs.New(errs.Unsupported, "%s has a block of type %d, which is not supported", name, b.Type)
 	}
-	codec, err := codecFor(b.Header[Schema])
+	codec, err := avro.CodecFor(b.Header[Schema])
 	if err != nil {
 		return Data{}, errs.CorruptFile(name, err)
 	}
@@ -135,7 +112,7 @@ func header(instant, schemaText string) map[HeaderKey]string {
 
 // AvroBlock returns a block of rows that have the given Avro schema.
 func AvroBlock(instant, schemaText string, rows *column.Batch) (*Block, error) {
-	codec, err := codecFor(schemaText)
+	codec, err := avro.CodecFor(schemaText)
 	if err != nil {
 		return nil, err
 	}

@@ -63,9 +63,9 @@ func (w *chunkWriter) end() chunk {
 // encode writes all the parts as one chunk, with a dictionary if that pays.
 func (w *chunkWriter) encode(l *leaf, parts []leafRows) chunk {
 	if indexed := w.index(l, parts); indexed != nil {
-		return w.write(l, &w.set.Values, indexed)
+		return w.write(l, w.layout.codec, &w.set.Values, indexed)
 	}
-	return w.write(l, nil, parts)
+	return w.write(l, w.layout.codec, nil, parts)
 }
 
 const maxDictionaryBytes = 1 << 20
@@ -106,8 +106,8 @@ func (w *chunkWriter) index(l *leaf, parts []leafRows) []leafRows {
 }
 
 // write cuts the parts into pages. With a dictionary, their values are indexes.
-func (w *chunkWriter) write(l *leaf, dictionary *column.Values, parts []leafRows) chunk {
-	w.begin(l, w.layout.codec)
+func (w *chunkWriter) write(l *leaf, codec format.CompressionCodec, dictionary *column.Values, parts []leafRows) chunk {
+	w.begin(l, codec)
 	for _, part := range parts {
 		w.undecided += part.rows
 	}
@@ -162,10 +162,14 @@ func (w *chunkWriter) writePage(p *page) {
 		body = w.appendIndexes(body, indexes)
 	case l.physical == format.Boolean:
 		info.minMax, body = l.minMaxOfPlain(p.data), column.PackBits(body, p.data)
-	default:
+	case len(body) > 0:
 		info.minMax, body = l.minMaxOfPlain(p.data), append(body, p.data...)
+	default:
+		info.minMax = l.minMaxOfPlain(p.data)
 	}
-	info.minMax, w.body = info.stored(l), body
+	if info.minMax, w.body = info.stored(l), body; len(body) == 0 {
+		body = p.data
+	}
 
 	stored := compress(w.codec, &w.compressed, body)
 	if w.undecided > 0 {

@@ -40,6 +40,8 @@ func (l *Layout) Encode(spans []column.Span) *Group {
 	g := l.newGroup(column.Rows(spans))
 	g.writing(func(w *chunkWriter) {
 		parts := make([][]leafRows, len(l.tree.leaves))
+		var plain []plainChunk
+		size := 0
 		for field, n := range l.tree.root.children {
 			if spans[0].Batch.Cols[field] == nil {
 				continue
@@ -50,8 +52,18 @@ func (l *Layout) Encode(spans []column.Span) *Group {
 				})
 			}
 			for _, l := range n.leaves {
-				g.chunks[l.index], parts[l.index] = w.encode(l, parts[l.index]), nil
+				if indexed := w.index(l, parts[l.index]); indexed != nil {
+					g.chunks[l.index] = w.write(l, g.layout.codec, &w.set.Values, indexed)
+					size += len(g.chunks[l.index].data)
+				} else {
+					plain = append(plain, w.sample(l, parts[l.index]))
+				}
+				parts[l.index] = nil
 			}
+		}
+		chooseCodecs(plain, size)
+		for _, c := range plain {
+			g.chunks[c.leaf.index] = w.write(c.leaf, c.codec, nil, c.parts)
 		}
 	})
 	return g
@@ -68,7 +80,7 @@ func (g *Group) SetConstant(field int, value string) {
 		parts = append(parts, leafRows{allDefined(n), column.Values{Width: indexWidth, Data: zeroIndexes[:indexWidth*n]}})
 	}
 	l := g.layout.tree.root.children[field].leaves[0]
-	g.writing(func(w *chunkWriter) { g.chunks[l.index] = w.write(l, &dictionary, parts) })
+	g.writing(func(w *chunkWriter) { g.chunks[l.index] = w.write(l, g.layout.codec, &dictionary, parts) })
 }
 
 // Rows returns the number of rows.

@@ -16,6 +16,9 @@ import (
 type Options struct {
 	Codec    Codec
 	PageRows int
+	// AllAnnotations marks times of day and nanosecond timestamps as such. Spark cannot
+	// read a file that has those marks, so in a table they are bare integers, which its schema explains.
+	AllAnnotations bool
 }
 
 const (
@@ -35,6 +38,12 @@ type Layout struct {
 // NewLayout returns the layout of files whose rows have the given struct type.
 func NewLayout(row *schema.Type, options Options) (*Layout, error) {
 	elements := describe(nil, "spark_schema", row)
+	for i := 0; !options.AllAnnotations && i < len(elements); i++ {
+		_, isTime := elements[i].LogicalType.Value.(*format.TimeType)
+		if timestamp, ok := elements[i].LogicalType.Value.(*format.TimestampType); isTime || ok && unitOf(timestamp.Unit) == schema.Nanos {
+			elements[i].LogicalType.Value = nil
+		}
+	}
 	elements[0].RepetitionType.Reset()
 	tree, err := parseTree(elements)
 	if err != nil {
@@ -128,7 +137,7 @@ func describeScalar(e *format.SchemaElement, t *schema.Type) {
 		e.Precision.Set(int32(t.Precision))
 		annotate(e, deprecated.Decimal, &format.DecimalType{Scale: e.Scale.V, Precision: e.Precision.V})
 	case schema.Time:
-		// Spark has no time of day, and fails on the annotation; the table's schema still has it.
+		e.LogicalType.Value = &format.TimeType{Unit: unit}
 	case schema.Timestamp:
 		e.LogicalType.Value = &format.TimestampType{IsAdjustedToUTC: !t.Local, Unit: unit}
 		if t.Unit == schema.Millis {

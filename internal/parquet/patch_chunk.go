@@ -171,12 +171,12 @@ func (p *patcher) patchIndexed(w *chunkWriter, old chunk, edits []Edit, fresh le
 	indexes := column.As[int32](p.spliced.data)
 	dictionary := p.prune(&w.set.Values, indexes)
 	if n := dictionary.Count(); n > 0 && n <= len(indexes)/2 && len(dictionary.Data) <= 2*maxDictionaryBytes {
-		return w.write(p.leaf, dictionary, []leafRows{{p.spliced.levels, column.Values{Width: indexWidth, Data: p.spliced.data}}}), nil
+		return w.write(p.leaf, w.layout.codec, dictionary, []leafRows{{p.spliced.levels, column.Values{Width: indexWidth, Data: p.spliced.data}}}), nil
 	}
 	var values column.Values
 	values.Clear(p.leaf.width)
 	values.AddTaken(dictionary, indexes)
-	return w.write(p.leaf, nil, []leafRows{{p.spliced.levels, values}}), nil
+	return w.write(p.leaf, w.layout.codec, nil, []leafRows{{p.spliced.levels, values}}), nil
 }
 
 // prune drops the entries that no index refers to, and renumbers the indexes.

@@ -13,6 +13,10 @@ import (
 // parquet-mr parses, without which that ignores the statistics of strings.
 const createdBy = "hudi-go version 1.0.0 (build 1)"
 
+// gregorian is how a file tells Spark that its old dates are not Julian. Without
+// it Spark refuses any date before 1582 or timestamp before 1900, such as Go's zero time.
+var gregorian = [2]string{"org.apache.spark.version", "3.5.0"}
+
 // Writer assembles row groups into a file.
 type Writer struct {
 	layout *Layout
@@ -114,7 +118,7 @@ func (w *Writer) Close(entries ...[2]string) error {
 		c.OffsetIndexOffset, c.OffsetIndexLength = w.size, int32(len(buffer))
 		w.write(buffer)
 	})
-	for _, entry := range entries {
+	for _, entry := range append([][2]string{gregorian}, entries...) {
 		w.meta.KeyValueMetadata = append(w.meta.KeyValueMetadata, format.KeyValue{Key: entry[0], Value: entry[1]})
 	}
 	start := w.size

@@ -155,18 +155,26 @@ func (t *Table) validateServices() error {
 			return invalid("the service mode %q is not one of inline, background and manual", mode)
 		}
 	}
-	files, compaction, clustering, retention := t.Files, t.Compaction, t.Clustering, t.Retention
+	files, compaction, clustering := t.Files, t.Compaction, t.Clustering
 	switch {
-	case min(files.MaxSize, clustering.TargetSize, clustering.SmallSize) < 0, min(compaction.Elapsed, retention.Age) < 0,
-		min(files.RowGroupRows, files.PageRows, compaction.Commits, compaction.Tasks, clustering.MinFiles,
-			retention.Commits, retention.FileVersions, retention.ActiveCommits) < 0:
+	case min(files.MaxSize, clustering.TargetSize, clustering.SmallSize) < 0, compaction.Elapsed < 0,
+		min(files.RowGroupRows, files.PageRows, compaction.Commits, compaction.Tasks, clustering.MinFiles) < 0:
 		return invalid("sizes, counts and durations cannot be negative")
-	case retention.FileVersions > 0 && (retention.Commits > 0 || retention.Age > 0):
-		return invalid("Retention.FileVersions cannot be combined with Commits or Age")
 	case compaction.Both && (compaction.Commits == 0 || compaction.Elapsed == 0):
 		return invalid("Compaction.Both needs Commits and Elapsed")
 	case clustering.MinFiles == 1:
 		return invalid("Clustering.MinFiles must be at least 2")
+	}
+	return CheckRetention(t.Retention)
+}
+
+// CheckRetention refuses a retention that makes no sense.
+func CheckRetention(r config.Retention) error {
+	switch {
+	case r.Age < 0 || min(r.Commits, r.FileVersions, r.ActiveCommits) < 0:
+		return invalid("a retention cannot be negative")
+	case r.FileVersions > 0 && (r.Commits > 0 || r.Age > 0):
+		return invalid("Retention.FileVersions cannot be combined with Commits or Age")
 	}
 	return nil
 }

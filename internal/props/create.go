@@ -3,6 +3,7 @@ package props
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -91,6 +92,10 @@ func complete(c *config.Config) error {
 	switch {
 	case c.Version != 6 && c.Version != 8 && c.Version != 9:
 		return invalid("the table version must be 6, 8 or 9, not %d", c.Version)
+	case c.Type != config.CopyOnWrite && c.Type != config.MergeOnRead:
+		return invalid("the table type %q is neither %s nor %s", c.Type, config.CopyOnWrite, config.MergeOnRead)
+	case c.Keys.Time.OutputFormat == "" && (len(c.Keys.TimeFields) > 0 || !reflect.ValueOf(c.Keys.Time).IsZero()):
+		return invalid("a partition that is formatted as a time needs Keys.Time.OutputFormat (--time-format)")
 	case len(c.Ordering) > 1 && c.Version < 9:
 		return invalid("several ordering fields need table version 9")
 	case rules[c.Merge].payload == "":
@@ -208,6 +213,7 @@ func (p Properties) recordChangeable(c *config.Config) {
 	switch recorded := p[keyIndexType]; {
 	case c.Index.Type == config.BucketIndex:
 		p[keyIndexType], p[keyBuckets] = "BUCKET", strconv.Itoa(c.Index.Buckets)
+		p["hoodie.datasource.write.recordkey.field"] = strings.Join(c.Key, ",") // or Spark's procedures fail
 		if len(c.Index.BucketFields) > 0 {
 			p[keyBucketFields] = strings.Join(c.Index.BucketFields, ",")
 		}

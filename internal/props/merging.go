@@ -137,4 +137,8 @@ func (p Properties) recordMerging(c *config.Config) {
 	if len(c.Ordering) > 0 {
 		p[orderingKey] = strings.Join(c.Ordering, ",")
 	}
+	// Before 1.1, Spark's compaction procedure looks only here, and would otherwise merge wrongly.
+	if len(c.Ordering) > 0 && c.Version < 9 {
+		p["hoodie.datasource.write.precombine.field"] = c.Ordering[0]
+	}
 }

@@ -139,11 +139,7 @@ func (c converter) appendScalar(dst, src *column.Vector, i int) error {
 	from, to := src.Type.Kind, dst.Type.Kind
 	switch {
 	case c.stored && to == schema.String && (from == schema.Float || from == schema.Double):
-		text, err := javatext.AppendFloat(nil, src.Float(i), 8*src.Width)
-		if err != nil { // Java's digits are in doubt, but ours are the same number
-			text = src.Text(nil, i)
-		}
-		return dst.AppendBytes(text)
+		return dst.AppendBytes(javatext.AppendShortestFloat(nil, src.Float(i), 8*src.Width))
 	case c.stored && to == schema.String && !src.Type.Nested():
 		return dst.AppendBytes(src.Text(nil, i))
 	case c.stored && (from == schema.Int || from == schema.Long) && (to == schema.Float || to == schema.Double):

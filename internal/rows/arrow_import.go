@@ -126,8 +126,11 @@ func fromArrow(values arrow.Array, from, to int) (*column.Vector, error) {
 		return nil, err
 	}
 	v.Type = natural.Fields()[0].Type
-	if t, ok := values.DataType().(*arrow.TimestampType); ok && t.Unit == arrow.Nanosecond {
-		v.Type.Unit = schema.Nanos
+	switch t := values.DataType().(type) {
+	case *arrow.TimestampType:
+		v.Type.Unit = map[arrow.TimeUnit]schema.Unit{arrow.Millisecond: schema.Millis, arrow.Nanosecond: schema.Nanos}[t.Unit]
+	case *arrow.FixedSizeBinaryType:
+		v.Type.Kind, v.Type.Size = schema.Fixed, t.ByteWidth
 	}
 	if v.Len == 0 {
 		return column.New(v.Type), nil
@@ -183,7 +186,7 @@ func appendArrowScalar(v *column.Vector, values arrow.Array, i int) error {
 	case *array.Timestamp:
 		return v.AppendTime(a.Value(i).ToTime(arrow.Second))
 	case *array.Time32:
-		return v.AppendInt(int64(a.Value(i)) * int64(a.DataType().(*arrow.Time32Type).Unit.Multiplier()) / 1e6)
+		return v.AppendInt(int64(a.Value(i)) * int64(a.DataType().(*arrow.Time32Type).Unit.Multiplier()) / 1e3)
 	case *array.Time64:
 		return v.AppendInt(int64(a.Value(i)) * int64(a.DataType().(*arrow.Time64Type).Unit.Multiplier()) / 1e3)
 	case *array.Decimal32:

@@ -61,9 +61,12 @@ func compileValueDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
 			*out = append([]byte{}, v.At(row)...)
 			return nil
 		}), nil
-	case tags.IsBytes(goType) && t.Kind == schema.Fixed && goType.Len() == t.Size:
+	case tags.IsBytes(goType) && isBytes:
 		return decodeEachAt(func(v *column.Vector, row int, out unsafe.Pointer) error {
-			copy(unsafe.Slice((*byte)(out), t.Size), v.At(row))
+			if len(v.At(row)) != goType.Len() {
+				return errs.New(errs.SchemaMismatch, "a value of %d bytes does not fit a Go %v", len(v.At(row)), goType)
+			}
+			copy(unsafe.Slice((*byte)(out), goType.Len()), v.At(row))
 			return nil
 		}), nil
 	case kind == reflect.String && isBytes:

@@ -93,7 +93,10 @@ func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Tx
 		}
 		x = newTxn(ctx, l, instant)
 		x.keepPlan = true
-		return errors.Join(beat(ctx, t, instant.Time, t.Now()), l.Put(ctx, x.Instant, nil))
+		if err := beat(ctx, t, instant.Time, t.Now()); err != nil {
+			return err
+		}
+		return l.Put(ctx, x.Instant, nil)
 	})
 	return x.started(ctx, err)
 }

@@ -1,4 +1,4 @@
-package decode
+package avro
 
 import (
 	"bufio"
@@ -14,67 +14,81 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/hudi-go/hudi/internal/avro"
 	"github.com/hudi-go/hudi/internal/errs"
 )
 
 // MaxBlockSize is the most bytes that a block of an Avro file may have, compressed or not.
 const MaxBlockSize = 256 << 20
 
-const (
-	avroMagic = "Obj\x01"
-	syncSize  = 16
-)
+// Magic starts every container file.
+const Magic = "Obj\x01"
+
+const syncSize = 16
 
 var errBlockSize = errs.New(errs.Corrupt, "a size or count is negative or over the limit of %d MiB", MaxBlockSize>>20)
 
-// container reads the framing of an Avro object container file.
-type container struct {
-	name    string
-	r       *bufio.Reader
-	codec   *avro.Codec
-	inflate func([]byte) ([]byte, error)
+// Container reads the framing of an Avro object container file.
+type Container struct {
+	name  string
+	r     *bufio.Reader
+	Codec *Codec
+	// Inflate decompresses a block's data.
+	Inflate func([]byte) ([]byte, error)
 	sync    [syncSize]byte
 }
 
-type avroBlock struct {
-	records int64
-	data    []byte // compressed
+// Block is some records of a container.
+type Block struct {
+	Records int64
+	Data    []byte // compressed
 }
 
-func openContainer(name string, r *bufio.Reader) (*container, error) {
-	c := &container{name: name, r: r}
+// OpenContainer reads the header of the file with the given name.
+func OpenContainer(name string, r *bufio.Reader) (*Container, error) {
+	c := &Container{name: name, r: r}
 	metadata, err := c.readHeader()
 	if err != nil {
 		return nil, c.fault(err)
 	}
-	if c.inflate = inflaters[metadata["avro.codec"]]; c.inflate == nil {
+	if c.Inflate = inflaters[metadata["avro.codec"]]; c.Inflate == nil {
 		return nil, errs.New(errs.Unsupported, "%s is compressed with %q: use null, deflate, snappy or zstandard", name, metadata["avro.codec"])
 	}
-	if c.codec, err = avro.NewCodec(metadata["avro.schema"]); err != nil {
-		return nil, readError(name, err)
+	if c.Codec, err = CodecFor(metadata["avro.schema"]); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	return c, nil
 }
 
+// Next returns the next block. It reports false at the end of the file.
+func (c *Container) Next() (Block, bool, error) {
+	if _, err := c.r.Peek(1); errors.Is(err, io.EOF) {
+		return Block{}, false, nil
+	}
+	b, err := c.readBlock()
+	if err != nil {
+		return b, false, c.fault(err)
+	}
+	return b, true, nil
+}
+
 // fault tells a damaged file from one that could not be read.
-func (c *container) fault(err error) error {
+func (c *Container) fault(err error) error {
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return errs.CorruptFile(c.name, errors.New("it ends too soon"))
 	case errors.Is(err, errs.Corrupt):
 		return errs.CorruptFile(c.name, err)
 	default:
-		return readError(c.name, err)
+		return fmt.Errorf("reading %s: %w", c.name, err)
 	}
 }
 
-func (c *container) readHeader() (map[string]string, error) {
-	var magic [len(avroMagic)]byte
+func (c *Container) readHeader() (map[string]string, error) {
+	var magic [len(Magic)]byte
 	if _, err := io.ReadFull(c.r, magic[:]); err != nil {
 		return nil, err
 	}
-	if string(magic[:]) != avroMagic {
+	if string(magic[:]) != Magic {
 		return nil, errs.New(errs.Corrupt, "it is not an Avro object container file")
 	}
 	metadata := map[string]string{}
@@ -105,7 +119,7 @@ func (c *container) readHeader() (map[string]string, error) {
 	}
 }
 
-func (c *container) readSize() (int64, error) {
+func (c *Container) readSize() (int64, error) {
 	n, err := binary.ReadVarint(c.r)
 	if err == nil && (n < 0 || n > MaxBlockSize) {
 		err = errBlockSize
@@ -114,7 +128,7 @@ func (c *container) readSize() (int64, error) {
 }
 
 // readBytes takes memory only as the bytes arrive, whatever length the file claims.
-func (c *container) readBytes() ([]byte, error) {
+func (c *Container) readBytes() ([]byte, error) {
 	size, err := c.readSize()
 	if err != nil {
 		return nil, err
@@ -124,11 +138,11 @@ func (c *container) readBytes() ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func (c *container) readBlock() (b avroBlock, err error) {
-	if b.records, err = c.readSize(); err != nil {
+func (c *Container) readBlock() (b Block, err error) {
+	if b.Records, err = c.readSize(); err != nil {
 		return b, err
 	}
-	if b.data, err = c.readBytes(); err != nil {
+	if b.Data, err = c.readBytes(); err != nil {
 		return b, err
 	}
 	var marker [syncSize]byte

@@ -1,0 +1,67 @@
+package hudi_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/hudi-go/hudi/"
+
+// layers is the architecture page's list. A package may import only those on later lines.
+var layers = []string{
+	"cmd/hudi",
+	"table internal/decode",
+	"service writer internal/encode",
+	"internal/output index",
+	"internal/txn reader",
+	"internal/fileslice",
+	"internal/state",
+	"internal/view internal/props internal/basefile",
+	"timeline internal/project internal/merge internal/predicate",
+	"internal/lsm internal/logfile internal/keygen internal/fieldid internal/avrometa lock",
+	"internal/rows internal/parquet internal/avro internal/bloom internal/spool",
+	"internal/column internal/meta config storage",
+	"schema filter internal/joda",
+	"internal/javatext internal/parallel internal/tags internal/errs",
+}
+
+func layerOf(path string) int {
+	return slices.IndexFunc(layers, func(line string) bool { return slices.Contains(strings.Fields(line), strings.TrimPrefix(path, module)) })
+}
+
+func goList(t *testing.T, args ...string) string {
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./cmd/hudi")) {
+		paths := slices.DeleteFunc(strings.Fields(line), func(path string) bool { return !strings.HasPrefix(path, module) })
+		if !strings.HasPrefix(line, module) {
+			continue
+		}
+		if layerOf(paths[0]) < 0 {
+			t.Errorf("%s is in no layer", paths[0])
+		}
+		for _, imported := range paths[1:] {
+			if layerOf(imported) <= layerOf(paths[0]) {
+				t.Errorf("%s imports %s, which is not below it", paths[0], imported)
+			}
+		}
+	}
+}
+
+func TestTheLibraryLinksNoCloudSDKAndNoC(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{len .CgoFiles}}{{end}}`, "./table")) {
+		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/storage", "github.com/Azure/", "github.com/twmb/franz-go"} {
+			if strings.HasPrefix(line, banned) || !strings.HasSuffix(line, " 0\n") {
+				t.Fatalf("package table links %s", line)
+			}
+		}
+	}
+}
