@@ -131,9 +131,10 @@ func (c *cowTable) input(rows []spark.Row) table.Rows {
 func cowNative(value any, t *schema.Type) any {
 	switch x := value.(type) {
 	case string:
-		if t.Kind == schema.Bytes || t.Kind == schema.Fixed {
+		switch t.Kind {
+		case schema.Bytes, schema.Fixed:
 			return testkit.Must(base64.StdEncoding.DecodeString(x))
-		} else if t.Kind == schema.Float || t.Kind == schema.Double {
+		case schema.Float, schema.Double:
 			return testkit.Must(strconv.ParseFloat(x, 64))
 		}
 	case []any:

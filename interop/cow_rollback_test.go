@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	cowErrDied       = errors.New("the process has died")
+	errCOWDied       = errors.New("the process has died")
 	cowCompletedName = regexp.MustCompile(`^[\d_]+\.commit$`)
 )
 
@@ -34,7 +34,7 @@ type cowDying struct {
 
 func (d *cowDying) unlessDead(change func() error) error {
 	if d.dead.Load() {
-		return cowErrDied
+		return errCOWDied
 	}
 	return change()
 }
@@ -105,7 +105,7 @@ func TestCOWSparkRollsBackOurWrite(t *testing.T) {
 		loc.Driver = &cowDying{Driver: loc.Driver}
 		dying := testkit.Must(table.Open(t.Context(), loc))
 		// It rewrites a file, and begins a partition.
-		if _, err := dying.Upsert(t.Context(), c.input(cowItems(9, 0, 1, 3))); !errors.Is(err, cowErrDied) {
+		if _, err := dying.Upsert(t.Context(), c.input(cowItems(9, 0, 1, 3))); !errors.Is(err, errCOWDied) {
 			t.Fatalf("the dying write gave %v", err)
 		}
 		c.must(dying.Close(t.Context()))
