@@ -161,7 +161,7 @@ func cowUnsafePage(page format.PageHeader) string {
 	case page.Type == format.DictionaryPage:
 	case page.Type != format.DataPage:
 		return "the type " + page.Type.String()
-	case data.Encoding != format.Plain && data.Encoding != format.RLEDictionary:
+	case !slices.Contains([]format.Encoding{format.Plain, format.PlainDictionary, format.RLEDictionary}, data.Encoding): //nolint:staticcheck // v1 pages still use PLAIN_DICTIONARY
 		return "the encoding " + data.Encoding.String()
 	case data.DefinitionLevelEncoding != format.RLE || data.RepetitionLevelEncoding != format.RLE:
 		return "levels that are not RLE"
