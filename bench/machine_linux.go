@@ -75,7 +75,7 @@ func numberIn(path, name string) (int64, error) {
 }
 
 func exitedPeakRSS(state *os.ProcessState) int64 {
-	return int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
+	return int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10 //nolint:unconvert // an int32 on 32-bit systems
 }
 
 func processorAndMemory() (text string) {

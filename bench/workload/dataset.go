@@ -76,7 +76,7 @@ type (
 	}
 	narrowEvent struct {
 		Severity int32   `hudi:"severity"`
-		Amount   *string `hudi:"amount,decimal(12,2)"`
+		Amount   *string `hudi:"amount,decimal(20,2)"`
 	}
 )
 

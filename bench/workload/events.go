@@ -9,12 +9,15 @@ import (
 )
 
 // Event is a row of the unpartitioned, nested workload.
+//
+// Its decimal is wide for the sake of Hudi 1.0.2: beside one of under 18 digits, a
+// bulk insert writes lists in a legacy form that the next rewrite turns into nulls.
 type Event struct {
 	ID       string    `hudi:"id,key"`
 	Kind     string    `hudi:"kind"`
 	Account  *int64    `hudi:"account"`
 	Severity int32     `hudi:"severity"`
-	Amount   *string   `hudi:"amount,decimal(12,2)"`
+	Amount   *string   `hudi:"amount,decimal(20,2)"`
 	Occurred time.Time `hudi:"occurred"`
 	Tags     []string  `hudi:"tags"`
 	Device   *Device   `hudi:"device"`
