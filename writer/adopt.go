@@ -44,7 +44,7 @@ func adopt(ctx context.Context, now *state.State, op timeline.Operation) (*state
 		return nil, err
 	}
 	var first error
-	for _, guess := range guesses(now.Props) {
+	for _, guess := range guesses(now.Props.ReadyForLogs()) {
 		err := fits(guess, now, samples)
 		if first = cmp.Or(first, err); err != nil {
 			continue

@@ -2,6 +2,7 @@ package props
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/hudi-go/hudi/config"
@@ -137,8 +138,23 @@ func (p Properties) recordMerging(c *config.Config) {
 	if len(c.Ordering) > 0 {
 		p[orderingKey] = strings.Join(c.Ordering, ",")
 	}
-	// Before 1.1, Spark's compaction procedure looks only here, and would otherwise merge wrongly.
-	if len(c.Ordering) > 0 && c.Version < 9 {
-		p["hoodie.datasource.write.precombine.field"] = c.Ordering[0]
+	p.repeatOrdering()
+}
+
+// repeatOrdering copies the ordering field of versions 6 and 8 to the only place where Spark's
+// compaction procedure looks for it before 1.1. Without it, that loses rows that follow a delete.
+func (p Properties) repeatOrdering() {
+	if p[keyPrecombine] != "" && p[keyPrecombineOption] == "" {
+		p[keyPrecombineOption] = p[keyPrecombine]
 	}
+}
+
+// ReadyForLogs returns the table with what Spark needs to compact our logs, or t if it lacks nothing.
+func (t *Table) ReadyForLogs() *Table {
+	ready := *t
+	ready.Properties = maps.Clone(t.Properties)
+	if ready.Properties.repeatOrdering(); t.Type != config.MergeOnRead || maps.Equal(ready.Properties, t.Properties) {
+		return t
+	}
+	return &ready
 }
