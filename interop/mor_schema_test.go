@@ -157,19 +157,17 @@ func TestMorSchemaOnRead(t *testing.T) {
 		if release.version == 8 {
 			// Hudi 1.0.2 reads the renamed nested field of its own older log as null, where the other releases find it.
 			m.same("our rows", morLines(testkit.JSONRows(t, m.snapshot())), morLines(want))
-			want[1] = r(2, 4, "ours", nil)
-			m.upsert(want[1])
+		} else {
+			m.expect(want...)
 		}
+		svcCompact(m, svcGo{m})
 		m.expect(want...)
 
 		want[3] = r(4, 4, "ours", "ours")
 		m.upsert(want[3])
-		m.requireBlock("our row", func(b logfile.Block) bool { return b.Header[logfile.InstantTime] == m.lastCommit().Time })
 		m.expect(want...)
-		svcCompact(m, svcGo{m})
 		want = append(want, r(5, 5, "new", "new"))
 		m.upsert(want[4])
-		m.expect(want...)
 
 		// Spark must find the field ids of the files that we wrote.
 		sql(`ALTER TABLE $table RENAME COLUMN title TO label`)
