@@ -165,6 +165,7 @@ func TestMorSchemaOnRead(t *testing.T) {
 
 		want[3] = r(4, 4, "ours", "ours")
 		m.upsert(want[3])
+		m.requireBlock("our row", morBlockOf(logfile.AvroData))
 		m.expect(want...)
 		want = append(want, r(5, 5, "new", "new"))
 		m.upsert(want[4])

@@ -3,13 +3,16 @@
 package interop_test
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/interop/spark"
+	"github.com/hudi-go/hudi/reader"
 	"github.com/hudi-go/hudi/table"
 	"github.com/hudi-go/hudi/timeline"
 )
@@ -136,12 +139,22 @@ func TestServicesRetireReplacedGroups(t *testing.T) {
 			s.deleteOldest(s.us)
 		}
 		s.archive(s.us)
-		if !slices.ContainsFunc(s.files(), func(path string) bool { return strings.Contains(path, view.RetiredToken) }) {
+		retired := slices.DeleteFunc(s.files(), func(path string) bool { return !strings.Contains(path, view.RetiredToken) })
+		if len(retired) == 0 {
 			t.Fatal("no group was retired")
 		}
 		s.expectEverywhere(s.rows()...)
 
-		s.change(s.them) // which packs its new rows into the smallest files
+		// Spark fills small files, and so brings a retired group back to life.
+		empty, err := os.Stat(retired[0])
+		s.must(err)
+		s.options = morWith(s.options, morOptions{"hoodie.parquet.small.file.limit": fmt.Sprint(empty.Size() + 1)})
+		s.change(s.them)
+		if !slices.ContainsFunc(s.slices(), func(live reader.FileSlice) bool {
+			return strings.Contains(strings.Join(retired, " "), live.FileID)
+		}) {
+			t.Fatal("Spark filled no retired group")
+		}
 		s.check("Spark upserted")
 		s.change(s.us)
 		if c.Type == table.MergeOnRead {
