@@ -1,12 +1,17 @@
 // Package filter describes which rows a read keeps. A filter also lets the read
 // skip the partitions, files, row groups and pages that cannot match.
 //
-// Fields are named with dots for nesting. Values are Go values that fit the
-// field's type, with strings for decimals and, if you like, for dates and times.
-// As in SQL, a comparison with a null field is never true, even under [Not].
+// Fields are named with dots for nesting. Values are Go values of the field's
+// kind, with strings for decimals and, if you like, for dates and times.
+//
+// As in SQL, a comparison with a null field is never true, even under [Not], and a
+// number or time is compared exactly, even if the field could not hold it. But
+// [Eq], [Ne] and [In] cut a time to the field's unit, and all comparisons round a
+// float to the field's width, as a write does: a row is found by the value it was given.
 package filter
 
-// Expr is a condition on a row. The zero Expr keeps every row.
+// Expr is a condition on a row. The zero Expr keeps every row, also inside
+// [Or]. JSON does not preserve a []byte value, which comes back as other text.
 type Expr struct {
 	Op     Op     `json:"op,omitempty"`
 	Field  string `json:"field,omitempty"`

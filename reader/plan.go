@@ -29,7 +29,9 @@ type query struct {
 func (s *Snapshot) bind(opts []Option) (*query, error) {
 	var o options
 	for _, opt := range opts {
-		opt(&o)
+		if opt != nil {
+			opt(&o)
+		}
 	}
 	q, err := s.bindTo(s.shape, o)
 	if err != nil && s.shape != s.state.Shape {

@@ -25,7 +25,12 @@ import (
 //	required                   a slice or map that is never null; nil is stored as empty
 //
 // Leave timestamps in micros if Spark is to write the table too: before Hudi 1.1
-// its writes misread millis. Pointers, slices and maps are nullable. The tag "-" leaves a field out.
+// its writes misread millis. A write cuts a time to its column's unit, and a date
+// or local timestamp takes what the time's own wall clock shows.
+//
+// Pointers, slices, maps and types like sql.NullString are nullable. The fields of
+// an embedded struct count as T's own; an embedded pointer needs a column name.
+// The tag "-" leaves a field out.
 func Of[T any]() *Schema {
 	var roles Roles
 	goType := reflect.TypeFor[T]()
@@ -46,7 +51,11 @@ func typeOfStruct(goType reflect.Type, prefix string, roles *Roles, enclosing []
 		return nil, fmt.Errorf("%v is not a struct", goType)
 	}
 	t := &Type{Kind: Struct}
-	for _, member := range tags.Members(goType) {
+	members, err := tags.Members(goType)
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range members {
 		path := prefix + member.Name
 		var options []string
 		for _, option := range member.Options {
@@ -62,12 +71,33 @@ func typeOfStruct(goType reflect.Type, prefix string, roles *Roles, enclosing []
 			}
 		}
 		memberType, err := typeOfGo(member.Type, path+".", options, roles, enclosing)
+		if err == nil && memberType.Kind == String && slices.Contains(member.Options, "ordering") && !holdsString(member.Type) {
+			err = fmt.Errorf("a %v would be ordered by its text: add an option such as decimal(38,0) or micros", member.Type)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("field %q: %w", member.Name, err)
 		}
 		t.Fields = append(t.Fields, Field{Name: member.Name, Type: memberType})
 	}
 	return t, nil
+}
+
+func holdsString(goType reflect.Type) bool {
+	if inner := inside(goType); inner != nil {
+		return holdsString(inner)
+	}
+	return goType.Kind() == reflect.String
+}
+
+// inside returns the type that a pointer or optional type makes nullable, or nil.
+func inside(goType reflect.Type) (inner reflect.Type) {
+	if goType.Kind() == reflect.Pointer {
+		return goType.Elem()
+	}
+	if tags.IsOptional(goType) {
+		inner, _ = tags.Optional(goType)
+	}
+	return inner
 }
 
 var goKinds = map[reflect.Kind]Kind{
@@ -81,21 +111,21 @@ func typeOfGo(goType reflect.Type, prefix string, options []string, roles *Roles
 		return nil, fmt.Errorf("%v contains itself", goType)
 	}
 	enclosing = append(enclosing, goType)
-	kind := goType.Kind()
-	nullable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map
+	kind, inner := goType.Kind(), inside(goType)
+	nullable := inner != nil || kind == reflect.Slice || kind == reflect.Map
 	if i := slices.Index(options, "required"); i >= 0 {
 		nullable, options = false, slices.Delete(slices.Clone(options), i, i+1)
 	}
 	switch {
-	case kind == reflect.Pointer:
-		t, err = typeOfGo(goType.Elem(), prefix, options, roles, enclosing)
+	case inner != nil:
+		t, err = typeOfGo(inner, prefix, options, roles, enclosing)
 	case tags.IsTime(goType):
 		t, err = refine(&Type{Kind: Timestamp}, options)
 	case tags.IsText(goType):
-		t, err = refine(&Type{Kind: String}, options)
+		t, err = refine(&Type{Kind: kindOfText(options)}, options)
 	case tags.IsBytes(goType):
 		t, err = refine(&Type{Kind: Bytes}, options)
-	case kind == reflect.Slice:
+	case kind == reflect.Slice || kind == reflect.Array:
 		t = &Type{Kind: List}
 		t.Elem, err = typeOfGo(goType.Elem(), prefix, options, &Roles{}, enclosing)
 	case kind == reflect.Map && goType.Key().Kind() == reflect.String:
@@ -118,6 +148,19 @@ func typeOfGo(goType reflect.Type, prefix string, options []string, roles *Roles
 }
 
 var unitOptions = map[string]Unit{"millis": Millis, "micros": Micros, "nanos": Nanos}
+
+// kindOfText returns the kind that a text-marshalling type's options refine.
+func kindOfText(options []string) Kind {
+	if slices.Contains(options, "time") {
+		return Long
+	}
+	for _, option := range options {
+		if _, isUnit := unitOptions[option]; isUnit || option == "date" || option == "local" {
+			return Timestamp
+		}
+	}
+	return String
+}
 
 // refine applies a tag's options to the type that the Go type has by itself.
 func refine(t *Type, options []string) (*Type, error) {

@@ -68,12 +68,13 @@ func (t *Table) Timeline(ctx context.Context) (*timeline.Timeline, error) {
 
 // Scan yields each row as a T, a struct or a pointer to one, in no particular
 // order. It reads only the columns that T has. A null needs a field that can hold
-// it: a pointer, slice or map. After an error it yields nothing more.
+// it: a pointer, slice, map or type like sql.NullString. After an error it yields nothing more.
 func Scan[T any](ctx context.Context, s *Snapshot, opts ...ReadOption) iter.Seq2[T, error] {
 	return reader.Scan[T](ctx, s, opts...)
 }
 
 // Get returns the row whose key fields have the given values, or [ErrNotFound].
+// A time is cut to its field's unit, as it was when written.
 func Get[T any](ctx context.Context, s *Snapshot, key ...any) (T, error) {
 	return reader.Get[T](ctx, s, key...)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hudi-go/hudi/filter"
 	"github.com/hudi-go/hudi/index"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/predicate"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/service"
 	"github.com/hudi-go/hudi/timeline"
@@ -31,8 +32,8 @@ func WithSchema(s *schema.Schema) WriteOption { return writer.WithSchema(s) }
 // WithIndex finds keys with an index of your own.
 func WithIndex(i index.Index) WriteOption { return writer.WithIndex(i) }
 
-// AllowMissingFields lets an upsert's input lack whole columns that are nullable
-// or have a default. The stored values of those columns are overwritten.
+// AllowMissingFields lets an upsert's input lack whole columns or nested fields that
+// are nullable or have a default. Their stored values are overwritten.
 func AllowMissingFields() WriteOption { return writer.AllowMissingFields() }
 
 // Upsert adds the rows whose keys are new, and merges the others with the stored
@@ -61,8 +62,8 @@ func (t *Table) Delete(ctx context.Context, keys Rows, opts ...WriteOption) (*Co
 
 // DeleteWhere removes the rows that match a filter. To remove them all, use OverwriteTable with no rows.
 func (t *Table) DeleteWhere(ctx context.Context, condition filter.Expr, opts ...WriteOption) (*Commit, error) {
-	if condition.Op == "" || condition.Op == filter.OpAnd && len(condition.Args) == 0 {
-		return nil, errs.New(errs.Invalid, "the filter is empty, and would delete every row")
+	if predicate.KeepsAll(condition) {
+		return nil, errs.New(errs.Invalid, "the filter is empty or has an empty alternative, and would delete every row")
 	}
 	return t.write(ctx, writer.Request{Operation: timeline.OpDelete, Where: condition}, opts)
 }

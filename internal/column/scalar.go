@@ -12,7 +12,8 @@ import (
 
 // The Append methods in this file convert one Go value to the vector's type.
 // They refuse a value that would not read back the same, except that times are
-// cut to the type's unit and floats are rounded to its width.
+// cut to the type's unit, a date or local timestamp drops the zone, and floats
+// are rounded to the type's width.
 
 // MaxValueSize is the most bytes that one string or bytes value may have.
 const MaxValueSize = 256 << 20
@@ -100,7 +101,7 @@ func (v *Vector) AppendFloat(f float64, bits int) error {
 		}
 	case schema.Decimal:
 		return v.AppendText(strconv.FormatFloat(f, 'g', -1, bits))
-	case schema.Int, schema.Long:
+	case schema.Int, schema.Long, schema.Date, schema.Time, schema.Timestamp:
 		// From 2^53 on, the float may be a neighbour of the number that was meant.
 		if f == math.Trunc(f) && math.Abs(f) < 1<<53 {
 			return v.AppendInt(int64(f))

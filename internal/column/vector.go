@@ -95,6 +95,25 @@ func (v *Vector) Reset() {
 	}
 }
 
+// Truncate keeps the first n rows, and drops what a failed append left after them.
+func (v *Vector) Truncate(n int) {
+	if v.Len = n; v.Valid != nil {
+		v.Valid = v.Valid[:n]
+	}
+	switch {
+	case v.Type.Kind == schema.Struct:
+	case v.Width > 0:
+		v.Data = v.Data[:n*v.Width]
+	case v.Type.Nested():
+		v.Offsets, n = v.Offsets[:n+1], int(v.Offsets[n])
+	default:
+		v.Offsets, v.Data = v.Offsets[:n+1], v.Data[:v.Offsets[n]]
+	}
+	for _, child := range v.Children {
+		child.Truncate(n)
+	}
+}
+
 // IsNull reports whether row i is null.
 func (v *Vector) IsNull(i int) bool { return v.Valid != nil && v.Valid[i] == 0 }
 

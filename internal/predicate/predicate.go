@@ -11,7 +11,6 @@ import (
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/parquet"
-	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 )
 
@@ -40,14 +39,32 @@ func Bind(e filter.Expr, row *schema.Type) (*Predicate, error) {
 	if err != nil {
 		return nil, errs.New(errs.Invalid, "filter: %w", err)
 	}
-	if p.keepsAll() {
+	if KeepsAll(e) {
 		return nil, nil
 	}
 	return p, nil
 }
 
-func (p *Predicate) keepsAll() bool {
-	return p.op == filter.OpAnd && !slices.ContainsFunc(p.args, func(arg *Predicate) bool { return !arg.keepsAll() })
+// KeepsAll reports whether a filter's empty parts make it true of every row.
+func KeepsAll(e filter.Expr) bool { return isAlways(true, e, 0) }
+
+func isAlways(outcome bool, e filter.Expr, depth int) bool {
+	switch {
+	case depth > maxDepth:
+	case e.Op == "":
+		return outcome
+	case e.Op == filter.OpNot && len(e.Args) == 1:
+		return isAlways(!outcome, e.Args[0], depth+1)
+	case e.Op == filter.OpAnd || e.Op == filter.OpOr:
+		oneDecides := outcome == (e.Op == filter.OpOr)
+		for _, arg := range e.Args {
+			if isAlways(outcome, arg, depth+1) == oneDecides {
+				return oneDecides
+			}
+		}
+		return !oneDecides
+	}
+	return false
 }
 
 func bind(e filter.Expr, row *schema.Type, negated bool, depth int) (*Predicate, error) {
@@ -88,7 +105,7 @@ func (p *Predicate) bindField(e filter.Expr, row *schema.Type) error {
 	}
 	values := column.New(p.typ)
 	for _, value := range e.Values {
-		err := rows.AppendValue(values, value)
+		err := p.appendOperand(values, value)
 		if err == nil && values.Valid != nil {
 			err = errors.New("nothing compares with null: use IS NULL")
 		}

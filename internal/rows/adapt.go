@@ -51,7 +51,7 @@ func Adapt(batch *column.Batch, fields []schema.Field, want Want) (*Input, error
 		if at < 0 {
 			continue
 		}
-		if in.Cols[at], err = (converter{}).convert(batch.Cols[i], want.Row.Fields[at].Type); err != nil {
+		if in.Cols[at], err = (converter{fillNested: want.FillNested}).convert(batch.Cols[i], want.Row.Fields[at].Type); err != nil {
 			return nil, errs.InField(fields[i].Name, err)
 		}
 	}
@@ -64,7 +64,7 @@ func Evolve(v *column.Vector, to *schema.Type) (*column.Vector, error) {
 	return converter{stored: true}.convert(v, to)
 }
 
-type converter struct{ stored bool }
+type converter struct{ stored, fillNested bool }
 
 func (c converter) convert(v *column.Vector, to *schema.Type) (*column.Vector, error) {
 	from := v.Type
@@ -114,13 +114,17 @@ func (c converter) convertMembers(v *column.Vector, from *schema.Type) error {
 		}
 	}
 	for i, f := range v.Type.Fields {
-		if members[i] != nil {
-			continue
-		}
-		if !c.stored {
+		switch {
+		case members[i] != nil:
+		case c.stored:
+			members[i] = column.Nulls(f.Type, v.Len)
+		case !c.fillNested:
 			return errs.InField(f.Name, ErrMissingField)
+		default:
+			if members[i], err = defaults(f, v.Len); err != nil {
+				return err
+			}
 		}
-		members[i] = column.Nulls(f.Type, v.Len)
 	}
 	v.Children = members
 	return nil

@@ -8,8 +8,18 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/schema"
 )
+
+// defaults returns n rows of the field's default, or null.
+func defaults(f schema.Field, n int) (*column.Vector, error) {
+	v := column.New(f.Type)
+	if err := AppendDefault(v, f); err != nil {
+		return nil, errs.InField(f.Name, err)
+	}
+	return v.Take(make([]int32, n)), nil
+}
 
 // AppendDefault appends the field's Avro default, or null if it has none.
 func AppendDefault(v *column.Vector, f schema.Field) error {

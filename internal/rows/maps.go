@@ -3,7 +3,6 @@ package rows
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -14,22 +13,27 @@ import (
 // MapSlice is a source of maps that stay unchanged until the write returns.
 type MapSlice []map[string]any
 
-// mapChunkRows is small because the size of a map is not known before it is converted.
+// mapChunkRows is small because maps are slow to convert, and a sample may miss the large ones.
 const mapChunkRows = 4096
 
 // Chunks implements [Source].
 func (s MapSlice) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		for some := range slices.Chunk(s, mapChunkRows) {
-			if !yield(func() (*Input, error) { return convertMaps(some, want) }, nil) {
+		for rest := s; len(rest) > 0; {
+			some := rest[:chunkLength(min(len(rest), mapChunkRows), want.empty(), func(sample *Input, row int) error {
+				return appendMap(sample, rest[row], want)
+			})]
+			if rest = rest[len(some):]; !yield(func() (*Input, error) { return convertMaps(some, want) }, nil) {
 				return
 			}
 		}
 	}
 }
 
+func (w Want) empty() *Input { return &Input{Batch: *column.NewBatch(w.Row.Fields)} }
+
 func convertMaps(rows []map[string]any, want Want) (*Input, error) {
-	in := &Input{Batch: *column.NewBatch(want.Row.Fields)}
+	in := want.empty()
 	for _, row := range rows {
 		if err := appendMap(in, row, want); err != nil {
 			return nil, err
@@ -43,8 +47,7 @@ type MapSeq iter.Seq2[map[string]any, error]
 
 // Chunks implements [Source].
 func (s MapSeq) Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, error] {
-	return gather(ctx, iter.Seq2[map[string]any, error](s),
-		func() *Input { return &Input{Batch: *column.NewBatch(want.Row.Fields)} },
+	return gather(ctx, iter.Seq2[map[string]any, error](s), want.empty,
 		func(in *Input, row map[string]any) error { return appendMap(in, row, want) })
 }
 
@@ -106,9 +109,17 @@ func appendMap(in *Input, row map[string]any, want Want) error {
 
 // appendOtherKeys deals with the keys that are not spelt exactly like a field.
 func appendOtherKeys(in *Input, row map[string]any, want Want) error {
+	if in.positions == nil {
+		in.positions = make(map[string]int, len(row))
+	}
 	for name, value := range row {
+		i, seen := in.positions[name]
+		if !seen {
+			i = want.Row.FieldIndex(name)
+			in.positions[name] = i
+		}
 		var err error
-		switch i := want.Row.FieldIndex(name); {
+		switch {
 		case i < 0 && !want.IgnoreOthers && !meta.Is(name):
 			err = ErrUnknownField
 		case i < 0 || want.Row.Fields[i].Name == name:

@@ -32,6 +32,9 @@ type Want struct {
 	// IgnoreOthers skips the source's fields that Row lacks, at the top level;
 	// otherwise they are an error.
 	IgnoreOthers bool
+	// FillNested gives their defaults, or null, to the nested fields that the
+	// source's declared type lacks; otherwise they are an error.
+	FillNested bool
 }
 
 // Chunk converts some rows. Several chunks may be called at once, on any
@@ -50,6 +53,8 @@ type Input struct {
 	Where func(row int) string
 	// Borrowed says that the memory is the caller's, and stays valid until the write returns.
 	Borrowed bool
+
+	positions map[string]int // of the map keys seen so far, since matching one takes a search
 }
 
 // AppendAbsent records that the given row of the chunk does not mention field i of want.
@@ -68,4 +73,18 @@ func Ready(in *Input, err error) Chunk { return func() (*Input, error) { return 
 type Typed interface {
 	// DeclaredSchema returns nil if there turns out to be none.
 	DeclaredSchema(ctx context.Context) (*schema.Schema, error)
+}
+
+// chunkLength guesses how many of n rows make a chunk, by adding a few to an empty sample.
+func chunkLength(n int, sample *Input, add func(sample *Input, row int) error) int {
+	const samples = 8
+	if n <= samples {
+		return n
+	}
+	for i := range samples {
+		if add(sample, i*n/samples) != nil {
+			return n // converting the chunk will report it, with the right row
+		}
+	}
+	return min(n, 1+ChunkBytes*samples/(1+sample.All().Size()))
 }

@@ -3,6 +3,7 @@ package rows
 import (
 	"encoding"
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"time"
@@ -19,10 +20,29 @@ import (
 // vector holds for them is no fault.
 type decoder func(v *column.Vector, from int, out run, live []byte) error
 
-func compileDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
-	decode, err := compileValueDecoder(goType, t)
+func compileRowDecoder[T any](row *schema.Type) (decoder, error) {
+	goType, isPointer, err := rowStruct[T]()
+	if err != nil {
+		return nil, err
+	}
+	decode, err := compileStructDecoder(goType, row, func(reflect.Type) bool { return true })
+	if isPointer {
+		decode = pointerDecoder(goType, decode)
+	}
+	return decode, err
+}
+
+func holdsNull(goType reflect.Type) bool {
 	switch goType.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface:
+		return true
+	}
+	return tags.IsOptional(goType)
+}
+
+func compileDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
+	decode, err := compileValueDecoder(goType, t)
+	if holdsNull(goType) {
 		return decode, err
 	}
 	return func(v *column.Vector, from int, out run, live []byte) error {
@@ -41,7 +61,10 @@ func compileValueDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
 	integer, isInteger := integers[goType.Kind()]
 	switch kind := goType.Kind(); {
 	case kind == reflect.Pointer:
-		return compilePointerDecoder(goType, t)
+		decode, err := compileValueDecoder(goType.Elem(), t)
+		return pointerDecoder(goType.Elem(), decode), err
+	case tags.IsOptional(goType):
+		return compileOptionalDecoder(goType, t)
 	case kind == reflect.Interface && goType.NumMethod() == 0:
 		return decodeEach(func(v *column.Vector, row int, out *any) error { *out = Value(v, row); return nil }), nil
 	case tags.IsTime(goType) && isTime:
@@ -50,12 +73,15 @@ func compileValueDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
 		return decodeEachAt(func(v *column.Vector, row int, out unsafe.Pointer) error {
 			return reflect.NewAt(goType, out).Interface().(encoding.TextUnmarshaler).UnmarshalText(v.Text(nil, row))
 		}), nil
+	case kind == reflect.Array && t.Kind == schema.List:
+		return compileArrayDecoder(goType, t)
 	case kind == reflect.Slice && t.Kind == schema.List:
 		return compileListDecoder(goType, t)
 	case kind == reflect.Map && t.Kind == schema.Map && goType.Key().Kind() == reflect.String:
 		return compileMapDecoder(goType, t)
 	case kind == reflect.Struct && t.Kind == schema.Struct:
-		return compileStructDecoder(goType, t)
+		// A field that can hold null may have been added since the snapshot.
+		return compileStructDecoder(goType, t, holdsNull)
 	case kind == reflect.Slice && tags.IsBytes(goType) && isBytes:
 		return decodeEach(func(v *column.Vector, row int, out *[]byte) error {
 			*out = append([]byte{}, v.At(row)...)
@@ -73,7 +99,7 @@ func compileValueDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
 		return decodeStrings, nil
 	case kind == reflect.String && (isTime || t.Kind == schema.Time || t.Kind == schema.Decimal):
 		return decodeTexts, nil
-	case kind == reflect.Int64 && t.Kind == schema.Time:
+	case goType == durationType && t.Kind == schema.Time:
 		return decodeEach(func(v *column.Vector, row int, out *time.Duration) error { *out = v.Duration(row); return nil }), nil
 	case sameLayout(goType, t):
 		return copiers[goType.Size()].decode, nil
@@ -87,10 +113,34 @@ func compileValueDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
 			*out, err = strconv.ParseFloat(string(v.Text(buffer[:0], row)), 64)
 			return err
 		}), nil
+	case kind == reflect.Float64 && t.Kind == schema.Long:
+		return decodeEach(longToFloat64), nil
+	case kind == reflect.Float32 && t.Kind == schema.Double:
+		return decodeEach(doubleToFloat32), nil
 	case kind == reflect.Float32 && t.Kind == schema.Decimal:
 		return convertThen(&schema.Type{Kind: schema.Float}, copiers[4].decode), nil
 	}
 	return nil, errs.New(errs.SchemaMismatch, "a %v cannot be read into a Go %v", t, goType)
+}
+
+func longToFloat64(v *column.Vector, row int, out *float64) error {
+	n := v.Int(row)
+	if *out = float64(n); *out >= 1<<63 || int64(*out) != n {
+		return errs.New(errs.SchemaMismatch, "the value %d does not fit a Go float64", n)
+	}
+	return nil
+}
+
+// doubleToFloat32 also undoes Hudi's widening, which goes through the shortest text.
+func doubleToFloat32(v *column.Vector, row int, out *float32) error {
+	f := v.Float(row)
+	if *out = float32(f); float64(*out) == f || math.IsNaN(f) {
+		return nil
+	}
+	if widened, _ := strconv.ParseFloat(strconv.FormatFloat(float64(*out), 'g', -1, 32), 64); widened != f {
+		return errs.New(errs.SchemaMismatch, "the value %v does not fit a Go float32", f)
+	}
+	return nil
 }
 
 func convertThen(to *schema.Type, decode decoder) decoder {
@@ -164,17 +214,43 @@ func present(v *column.Vector, from, n int, live []byte) []byte {
 	return mask
 }
 
-func compilePointerDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
-	decode, err := compileValueDecoder(goType.Elem(), t)
+func pointerDecoder(target reflect.Type, decode decoder) decoder {
 	return func(v *column.Vector, from int, out run, live []byte) error {
-		values := allocate(goType.Elem(), out.n)
+		values := allocate(target, out.n)
 		for i := range out.n {
 			if !v.IsNull(from + i) {
 				*(*unsafe.Pointer)(out.at(i)) = values.at(i)
 			}
 		}
 		return decode(v, from, values, present(v, from, out.n, live))
+	}
+}
+
+func compileOptionalDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
+	valueType, valid := tags.Optional(goType)
+	decode, err := compileValueDecoder(valueType, t)
+	return func(v *column.Vector, from int, out run, live []byte) error {
+		err := decode(v, from, out, present(v, from, out.n, live))
+		for i := range out.n {
+			if v.IsNull(from + i) {
+				reflect.NewAt(goType, out.at(i)).Elem().SetZero() // a null row may have any content
+			} else {
+				*(*bool)(out.field(valid).at(i)) = true
+			}
+		}
+		return err
 	}, err
+}
+
+func compileArrayDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
+	decode, err := compileDecoder(goType.Elem(), t.Elem)
+	stride, n := goType.Elem().Size(), goType.Len()
+	return decodeEachAt(func(v *column.Vector, row int, out unsafe.Pointer) error {
+		if length := int(v.Offsets[row+1] - v.Offsets[row]); length != n {
+			return errs.New(errs.SchemaMismatch, "a list of %d elements does not fit a Go %v", length, goType)
+		}
+		return decode(v.Children[0], int(v.Offsets[row]), run{out, stride, n}, nil)
+	}), err
 }
 
 // decodeElements decodes the elements of n lists or maps, and returns them with the position of the first.
@@ -220,17 +296,25 @@ func compileMapDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
 	}, err
 }
 
-func compileStructDecoder(goType reflect.Type, t *schema.Type) (decoder, error) {
+// compileStructDecoder leaves zero the fields that t lacks, if mayLack allows their type.
+func compileStructDecoder(goType reflect.Type, t *schema.Type, mayLack func(reflect.Type) bool) (decoder, error) {
 	type memberDecoder struct {
 		tags.Member
 		position int
 		decode   decoder
 	}
+	fields, err := membersOf(goType)
+	if err != nil {
+		return nil, err
+	}
 	var members []memberDecoder
-	for _, m := range tags.Members(goType) {
+	for _, m := range fields {
 		position := t.FieldIndex(m.Name)
-		if position < 0 {
+		if position < 0 && mayLack(m.Type) {
 			continue
+		}
+		if position < 0 {
+			return nil, fmt.Errorf("field %q: %w", m.Name, ErrUnknownField)
 		}
 		decode, err := compileDecoder(m.Type, t.Fields[position].Type)
 		if err != nil {

@@ -17,14 +17,16 @@ import (
 type encoder func(v *column.Vector, values run) error
 
 type memberEncoder struct {
-	name     string
+	tags.Member
 	position int
-	offset   uintptr
 	encode   encoder
 }
 
 func compileMembers(goType reflect.Type, want Want) ([]memberEncoder, error) {
-	members := tags.Members(goType)
+	members, err := membersOf(goType)
+	if err != nil {
+		return nil, err
+	}
 	positions, err := want.match(memberNames(members))
 	if err != nil {
 		return nil, err
@@ -34,31 +36,35 @@ func compileMembers(goType reflect.Type, want Want) ([]memberEncoder, error) {
 		if positions[i] < 0 {
 			continue
 		}
-		encode, err := compileEncoder(m.Type, want.Row.Fields[positions[i]].Type)
+		encode, err := want.compileEncoder(m.Type, want.Row.Fields[positions[i]].Type)
 		if err != nil {
 			return nil, errs.InField(m.Name, err)
 		}
-		encoders = append(encoders, memberEncoder{m.Name, positions[i], m.Offset, encode})
+		encoders = append(encoders, memberEncoder{m, positions[i], encode})
 	}
 	return encoders, nil
 }
 
-func compileEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+func (w Want) compileEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
 	switch kind := goType.Kind(); {
 	case kind == reflect.Pointer:
-		return compilePointerEncoder(goType, t)
-	case tags.IsTime(goType):
-		return each((*column.Vector).AppendTime), nil
+		return w.compilePointerEncoder(goType, t)
+	case tags.IsOptional(goType):
+		return w.compileOptionalEncoder(goType, t)
 	case usesText(goType, t):
 		return eachAt(func(v *column.Vector, p unsafe.Pointer) error {
 			return appendMarshalled(v, reflect.NewAt(goType, p).Interface().(encoding.TextMarshaler))
 		}), nil
+	case tags.IsTime(goType):
+		return each((*column.Vector).AppendTime), nil
+	case kind == reflect.Array && t.Kind == schema.List:
+		return w.compileArrayEncoder(goType, t)
 	case kind == reflect.Slice && t.Kind == schema.List:
-		return compileListEncoder(goType, t)
+		return w.compileListEncoder(goType, t)
 	case kind == reflect.Map && t.Kind == schema.Map && goType.Key().Kind() == reflect.String:
-		return compileMapEncoder(goType, t)
+		return w.compileMapEncoder(goType, t)
 	case kind == reflect.Struct && t.Kind == schema.Struct:
-		return compileStructEncoder(goType, t)
+		return w.compileStructEncoder(goType, t)
 	case kind == reflect.Slice && tags.IsBytes(goType):
 		return each(func(v *column.Vector, b []byte) error {
 			if b == nil && t.Nullable {
@@ -67,7 +73,7 @@ func compileEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
 			}
 			return v.AppendBytes(b)
 		}), nil
-	case kind == reflect.Int64 && t.Kind == schema.Time:
+	case goType == durationType && t.Kind == schema.Time:
 		return each((*column.Vector).AppendDuration), nil
 	case kind == reflect.String && (t.Kind == schema.String || t.Kind == schema.Enum):
 		return encodeStrings, nil
@@ -187,8 +193,8 @@ func encodeStrings(v *column.Vector, values run) error {
 	return nil
 }
 
-func compilePointerEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
-	encode, err := compileEncoder(goType.Elem(), t)
+func (w Want) compilePointerEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+	encode, err := w.compileEncoder(goType.Elem(), t)
 	return each(func(v *column.Vector, p unsafe.Pointer) error {
 		if p == nil {
 			v.AppendNulls(1)
@@ -198,8 +204,32 @@ func compilePointerEncoder(goType reflect.Type, t *schema.Type) (encoder, error)
 	}), err
 }
 
-func compileListEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
-	encode, err := compileEncoder(goType.Elem(), t.Elem)
+func (w Want) compileOptionalEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+	valueType, valid := tags.Optional(goType)
+	encode, err := w.compileEncoder(valueType, t)
+	return eachAt(func(v *column.Vector, p unsafe.Pointer) error {
+		if !*(*bool)(unsafe.Add(p, valid)) {
+			v.AppendNulls(1)
+			return nil
+		}
+		return encode(v, one(p))
+	}), err
+}
+
+func (w Want) compileArrayEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+	encode, err := w.compileEncoder(goType.Elem(), t.Elem)
+	stride, n := goType.Elem().Size(), goType.Len()
+	return eachAt(func(v *column.Vector, p unsafe.Pointer) error {
+		if err := encode(v.Children[0], run{p, stride, n}); err != nil {
+			return err
+		}
+		v.EndList()
+		return nil
+	}), err
+}
+
+func (w Want) compileListEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+	encode, err := w.compileEncoder(goType.Elem(), t.Elem)
 	stride := goType.Elem().Size()
 	return each(func(v *column.Vector, list sliceHeader) error {
 		if list.data == nil && t.Nullable {
@@ -217,8 +247,8 @@ func compileListEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
 }
 
 // The map encoder sorts the keys, so that equal maps give equal bytes.
-func compileMapEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
-	encode, err := compileEncoder(goType.Elem(), t.Elem)
+func (w Want) compileMapEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+	encode, err := w.compileEncoder(goType.Elem(), t.Elem)
 	return eachAt(func(v *column.Vector, p unsafe.Pointer) error {
 		entries := reflect.NewAt(goType, p).Elem()
 		if entries.IsNil() && t.Nullable {
@@ -241,22 +271,33 @@ func compileMapEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
 	}), err
 }
 
-func compileStructEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
-	members, err := compileMembers(goType, Want{Row: t})
+func (w Want) compileStructEncoder(goType reflect.Type, t *schema.Type) (encoder, error) {
+	members, err := compileMembers(goType, Want{Row: t, FillNested: w.FillNested})
 	if err != nil {
 		return nil, err
 	}
 	for i, f := range t.Fields {
-		if !slices.ContainsFunc(members, func(m memberEncoder) bool { return m.position == i }) {
+		if slices.ContainsFunc(members, func(m memberEncoder) bool { return m.position == i }) {
+			continue
+		}
+		if !w.FillNested {
 			return nil, errs.InField(f.Name, ErrMissingField)
 		}
+		value, err := defaults(f, 1)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, memberEncoder{position: i, encode: eachAt(func(v *column.Vector, _ unsafe.Pointer) error {
+			v.AppendRange(value, 0, 1)
+			return nil
+		})})
 	}
 	return func(v *column.Vector, structs run) error {
 		for _, m := range members {
 			child := v.Children[m.position]
-			if err := m.encode(child, structs.field(m.offset)); err != nil {
+			if err := m.encode(child, structs.field(m.Offset)); err != nil {
 				v.Len = child.Len
-				return errs.InField(m.name, err)
+				return errs.InField(m.Name, err)
 			}
 		}
 		v.Added(structs.n)

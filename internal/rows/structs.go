@@ -10,6 +10,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/tags"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -51,6 +52,14 @@ func rowStruct[T any]() (goType reflect.Type, isPointer bool, err error) {
 		err = errs.New(errs.Invalid, "a row must be a struct or a pointer to one, not %v", goType)
 	}
 	return goType, isPointer, err
+}
+
+func membersOf(goType reflect.Type) ([]tags.Member, error) {
+	members, err := tags.Members(goType)
+	if err != nil {
+		return nil, errs.New(errs.Invalid, "%w", err)
+	}
+	return members, nil
 }
 
 func memberNames(members []tags.Member) []string {
@@ -105,12 +114,42 @@ func (w *structWriter[T]) add(in *Input, values []T) error {
 func (w *structWriter[T]) addRun(in *Input, structs run) error {
 	for _, m := range w.members {
 		v := in.Cols[m.position]
-		if err := m.encode(v, structs.field(m.offset)); err != nil {
-			return errs.At(v.Len, m.name, err)
+		if m.encode(v, structs.field(m.Offset)) == nil {
+			continue
+		}
+		v.Truncate(in.Len)
+		if err := w.addSparingDeletes(v, m, structs); err != nil {
+			return err
 		}
 	}
 	in.Len += structs.n
 	return nil
+}
+
+// addSparingDeletes adds a member row by row. A row that flags a delete need not
+// set it, so there a zero value that does not fit the column becomes null.
+func (w *structWriter[T]) addSparingDeletes(v *column.Vector, m memberEncoder, structs run) error {
+	for i := range structs.n {
+		row, value := v.Len, structs.field(m.Offset).at(i)
+		if err := m.encode(v, one(value)); err != nil {
+			if !w.flagsDelete(structs.at(i)) || !reflect.NewAt(m.Type, value).Elem().IsZero() {
+				return errs.At(row, m.Name, err)
+			}
+			v.Truncate(row)
+			v.AppendNulls(1)
+		}
+	}
+	return nil
+}
+
+func (w *structWriter[T]) flagsDelete(row unsafe.Pointer) bool {
+	for _, m := range w.members {
+		if f := w.fields[m.position]; f.Name == meta.IsDeleted {
+			flag := column.New(f.Type)
+			return m.encode(flag, one(row).field(m.Offset)) == nil && Value(flag, 0) == true
+		}
+	}
+	return false
 }
 
 func (w *structWriter[T]) convert(values []T) (*Input, error) {
@@ -128,22 +167,6 @@ func (w *structWriter[T]) convert(values []T) (*Input, error) {
 	return in, nil
 }
 
-// chunkLength guesses from a few rows how many of values make a chunk.
-func (w *structWriter[T]) chunkLength(values []T) int {
-	const samples = 8
-	n := min(len(values), ChunkRows)
-	if n <= samples {
-		return n
-	}
-	sample := w.start()
-	for i := range samples {
-		if w.add(sample, values[i*n/samples:][:1]) != nil {
-			return n // converting the chunk will report it, with the right row
-		}
-	}
-	return min(n, 1+ChunkBytes*samples/(1+sample.All().Size()))
-}
-
 // StructSlice is a source of structs, or pointers to them, that stay unchanged until the write returns.
 type StructSlice[T any] []T
 
@@ -156,7 +179,9 @@ func (s StructSlice[T]) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, er
 			return
 		}
 		for rest := s; len(rest) > 0; {
-			some := rest[:w.chunkLength(rest)]
+			some := rest[:chunkLength(min(len(rest), ChunkRows), w.start(), func(sample *Input, row int) error {
+				return w.add(sample, rest[row:row+1])
+			})]
 			if rest = rest[len(some):]; !yield(func() (*Input, error) { return w.convert(some) }, nil) {
 				return
 			}
@@ -186,7 +211,8 @@ func ColumnsOf[T any]() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return memberNames(tags.Members(goType)), nil
+	members, err := membersOf(goType)
+	return memberNames(members), err
 }
 
 // ToStructs converts batches with the given fields. A field of T that is not among them stays zero.
@@ -194,7 +220,7 @@ func ToStructs[T any](batches iter.Seq2[*column.Batch, error], fields []schema.F
 	return func(yield func(T, error) bool) {
 		var zero T
 		row := &schema.Type{Kind: schema.Struct, Fields: fields}
-		decode, err := compileDecoder(reflect.TypeFor[T](), row)
+		decode, err := compileRowDecoder[T](row)
 		if err != nil {
 			yield(zero, err)
 			return

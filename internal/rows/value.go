@@ -71,19 +71,18 @@ func AppendNumber(v *column.Vector, text string) error {
 
 func appendMembers(v *column.Vector, members map[string]any) error {
 	fields := v.Type.Fields
-	for name, value := range members {
-		i := v.Type.FieldIndex(name)
-		var err error
-		switch {
-		case i < 0:
-			err = ErrUnknownField
-		case v.Children[i].Len > v.Len:
-			err = errFieldTwice
-		default:
-			err = AppendValue(v.Children[i], value)
+	found := 0
+	for i, f := range fields {
+		if value, ok := members[f.Name]; ok {
+			found++
+			if err := AppendValue(v.Children[i], value); err != nil {
+				return errs.InField(f.Name, err)
+			}
 		}
-		if err != nil {
-			return errs.InField(name, err)
+	}
+	if found < len(members) {
+		if err := appendOtherMembers(v, members); err != nil {
+			return err
 		}
 	}
 	for i, child := range v.Children {
@@ -97,6 +96,26 @@ func appendMembers(v *column.Vector, members map[string]any) error {
 	return nil
 }
 
+// appendOtherMembers deals with the keys that are not spelt exactly like a field.
+func appendOtherMembers(v *column.Vector, members map[string]any) error {
+	for name, value := range members {
+		var err error
+		switch i := v.Type.FieldIndex(name); {
+		case i < 0:
+			err = ErrUnknownField
+		case v.Type.Fields[i].Name == name:
+		case v.Children[i].Len > v.Len:
+			err = errFieldTwice
+		default:
+			err = AppendValue(v.Children[i], value)
+		}
+		if err != nil {
+			return errs.InField(name, err)
+		}
+	}
+	return nil
+}
+
 func appendReflected(v *column.Vector, value reflect.Value) error {
 	goType, kind := value.Type(), value.Kind()
 	switch {
@@ -105,12 +124,14 @@ func appendReflected(v *column.Vector, value reflect.Value) error {
 		return nil
 	case kind == reflect.Pointer:
 		return AppendValue(v, value.Elem().Interface())
-	case tags.IsTime(goType):
-		return v.AppendTime(value.Convert(timeType).Interface().(time.Time))
+	case tags.IsOptional(goType):
+		return AppendValue(v, tags.ValueOf(value))
 	case usesText(goType, v.Type):
 		pointer := reflect.New(goType)
 		pointer.Elem().Set(value)
 		return appendMarshalled(v, pointer.Interface().(encoding.TextMarshaler))
+	case tags.IsTime(goType):
+		return v.AppendTime(tags.TimeOf(value))
 	case kind == reflect.Bool:
 		return v.AppendBool(value.Bool())
 	case kind == reflect.String:
@@ -164,20 +185,26 @@ func appendEntries(v *column.Vector, entries map[string]any) error {
 func appendStructValue(v *column.Vector, value reflect.Value) error {
 	pointer := reflect.New(value.Type())
 	pointer.Elem().Set(value)
+	fields, err := membersOf(value.Type())
+	if err != nil {
+		return err
+	}
 	members := map[string]any{}
-	for _, m := range tags.Members(value.Type()) {
+	for _, m := range fields {
 		members[m.Name] = reflect.NewAt(m.Type, unsafe.Add(pointer.UnsafePointer(), m.Offset)).Elem().Interface()
 	}
 	return appendMembers(v, members)
 }
 
-var timeType = reflect.TypeFor[time.Time]()
+var durationType = reflect.TypeFor[time.Duration]()
 
 // usesText reports whether a Go type reaches a column through its text form.
 func usesText(goType reflect.Type, t *schema.Type) bool {
 	switch t.Kind {
-	case schema.String, schema.Enum, schema.Decimal, schema.Date, schema.Time, schema.Timestamp:
+	case schema.String, schema.Enum, schema.Decimal, schema.Time:
 		return tags.IsText(goType)
+	case schema.Date, schema.Timestamp:
+		return !tags.IsTime(goType) && tags.IsText(goType)
 	}
 	return false
 }
