@@ -50,7 +50,7 @@ type kernelLease struct {
 }
 
 func (l *kernelLease) Publish(ctx context.Context, key string, data []byte) error {
-	err := l.loc.Put(ctx, key, data, storage.PutOptions{IfAbsent: true})
+	err := l.loc.Put(ctx, key, data, storage.PutOptions{IfAbsent: true, Volatile: len(data) == 0})
 	if err == nil {
 		return nil
 	}
@@ -63,6 +63,8 @@ func (l *kernelLease) Publish(ctx context.Context, key string, data []byte) erro
 	}
 	return nil
 }
+
+func (l *kernelLease) Confirm(context.Context) error { return nil }
 
 func (l *kernelLease) Release(context.Context) error {
 	defer l.leave()

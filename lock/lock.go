@@ -23,8 +23,11 @@ type Provider interface {
 type Lease interface {
 	// Publish creates a file if, and only if, no other writer has taken the lock
 	// over. After an error that matches table.ErrOutcomeUnknown the file may
-	// exist, now or later. After any other it never will.
+	// exist, now or later. After any other it never will. An empty file need not
+	// survive a power failure until another has been written beside it.
 	Publish(ctx context.Context, key string, data []byte) error
+	// Confirm fails if another writer has taken the lock over.
+	Confirm(ctx context.Context) error
 	// Release gives the lock up.
 	Release(ctx context.Context) error
 }

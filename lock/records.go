@@ -193,11 +193,15 @@ func (l *recordLease) keepRenewing(ctx context.Context) {
 				return
 			case <-time.After(l.Lease / 3):
 			}
-			l.mu.Lock()
-			_ = l.advance(ctx, l.record) // if the lock is lost, Publish finds out
-			l.mu.Unlock()
+			_ = l.Confirm(ctx) // if the lock is lost, Publish finds out
 		}
 	})
+}
+
+func (l *recordLease) Confirm(ctx context.Context) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.advance(ctx, l.record)
 }
 
 func (l *recordLease) Publish(ctx context.Context, key string, data []byte) error {

@@ -3,6 +3,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -123,6 +124,7 @@ func (s *Snapshot) Schema() *schema.Schema { return s.shape.Schema }
 // the completion time of its last commit, or "" if it has none.
 func (s *Snapshot) Position() (position string) {
 	t := s.state.Timeline
+	shown, firstHidden := []string{}, ""
 	for _, instant := range t.Instants() {
 		if !instant.Action.WritesData() {
 			continue
@@ -132,7 +134,15 @@ func (s *Snapshot) Position() (position string) {
 			break
 		}
 		if (s.horizon.AsOf == "" || instant.Time <= s.horizon.AsOf) && (s.horizon.Until == "" || instant.Completed <= s.horizon.Until) {
-			position = max(position, instant.Completed)
+			shown = append(shown, instant.Completed)
+		} else if instant.IsCompleted() {
+			firstHidden = min(cmp.Or(firstHidden, instant.Completed), instant.Completed)
+		}
+	}
+	// Where a later commit overtook one that is shown, repeating rows is better than skipping them.
+	for _, completed := range shown {
+		if firstHidden == "" || completed < firstHidden {
+			position = max(position, completed)
 		}
 	}
 	if position == "" {

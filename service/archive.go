@@ -29,18 +29,22 @@ func archive(ctx context.Context, t *state.Table, o options) (result Result, _ e
 	if err != nil {
 		return result, err
 	}
-	if result.Removed, err = planArchival(ctx, s, o); err != nil || len(result.Removed) == 0 || o.dryRun {
+	if result.Removed, err = planArchival(ctx, s, o, ""); err != nil || len(result.Removed) == 0 || o.dryRun {
 		return result, err
 	}
-	err = txn.WithLock(ctx, t, func(ctx context.Context, l *txn.Locked) (err error) {
-		if result.Removed, err = planArchival(ctx, l.State, o); err != nil || len(result.Removed) == 0 {
+	err = txn.WithLock(ctx, t, func(ctx context.Context, l *txn.Locked) error {
+		// Whatever is older than the active timeline counts as committed and live.
+		stillWriting, err := l.Sweep(ctx)
+		if err != nil {
 			return err
 		}
-		// Whatever is older than the active timeline counts as committed and live.
-		if err := l.Sweep(ctx); err != nil {
+		if result.Removed, err = planArchival(ctx, l.State, o, stillWriting); err != nil || len(result.Removed) == 0 {
 			return err
 		}
 		if err := retireReplaced(ctx, l.State, result.Removed); err != nil {
+			return err
+		}
+		if err := l.Confirm(ctx); err != nil {
 			return err
 		}
 		record := recordInHistory
@@ -55,7 +59,8 @@ func archive(ctx context.Context, t *state.Table, o options) (result Result, _ e
 	return result, err
 }
 
-func planArchival(ctx context.Context, s *state.State, o options) ([]timeline.Instant, error) {
+// planArchival keeps the time spanned, if there is one, within the active timeline.
+func planArchival(ctx context.Context, s *state.State, o options, spanned string) ([]timeline.Instant, error) {
 	t, commits := s.Timeline, s.Timeline.Commits()
 	retention, _ := o.retentionOf(s)
 	// The cleaner and the compaction trigger count commits on the active timeline.
@@ -63,7 +68,12 @@ func planArchival(ctx context.Context, s *state.State, o options) ([]timeline.In
 	if len(commits) <= keep || o.automatic && len(commits) <= keep+keep/2 {
 		return nil, nil
 	}
-	limit, err := archivalLimit(ctx, s, commits[len(commits)-keep].Time)
+	firstKept := len(commits) - keep
+	for spanned != "" && firstKept > 0 && commits[firstKept].Time > spanned {
+		firstKept--
+	}
+	// The commit that completed last has the table's schema and position, however long ago it began.
+	limit, err := archivalLimit(ctx, s, beforeSlowCommits(commits, commits[firstKept].Time))
 	if err != nil {
 		return nil, err
 	}

@@ -80,10 +80,26 @@ func planCompaction(ctx context.Context, s *state.State, o options) ([]view.Slic
 		}
 	}
 	live, err := o.idleSlices(ctx, s)
+	if err == nil && s.Timeline.Layout().Legacy {
+		live, err = withSettledLogs(ctx, s, live)
+	}
 	return slices.DeleteFunc(live, func(slice view.Slice) bool {
 		writer, _ := s.Timeline.Write(slice.Instant)
 		return len(slice.Logs) == 0 && (!o.flatten || writer.Action != timeline.DeltaCommit)
 	}), err
+}
+
+// withSettledLogs keeps out of a version 6 plan the logs that a writer has deleted, or still may.
+func withSettledLogs(ctx context.Context, s *state.State, live []view.Slice) ([]view.Slice, error) {
+	busy, err := txn.MarkedGroups(ctx, s)
+	live = slices.DeleteFunc(live, func(slice view.Slice) bool { return busy[slice.GroupID] })
+	for i, slice := range live {
+		live[i].Logs = slices.DeleteFunc(slice.Logs, func(log view.File) bool {
+			_, err := s.Loc.Stat(ctx, slice.Key(log.Name))
+			return s.WasAbandoned(ctx, slice.GroupID, log.Name, err)
+		})
+	}
+	return live, err
 }
 
 // uncompacted returns the deltacommits since the last compaction was requested, with
@@ -178,6 +194,9 @@ func slicesOf(ctx context.Context, s *state.State, planned timeline.Instant) ([]
 			}
 			parsed, _ := view.ParseName(path.Base(name))
 			file, err := s.Loc.Stat(ctx, slice.Key(path.Base(name)))
+			if s.WasAbandoned(ctx, slice.GroupID, path.Base(name), err) {
+				continue
+			}
 			if err != nil || parsed.FileID != op.FileID {
 				return nil, errs.CorruptFile(s.Timeline.Key(planned), cmp.Or(err, errs.New(errs.Corrupt, "%s is not in file group %s", name, op.FileID)))
 			}

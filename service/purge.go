@@ -30,7 +30,7 @@ func Purge(ctx context.Context, t *state.Table) (result Result, _ error) {
 		}
 	}
 	return result, txn.WithLock(ctx, t, func(ctx context.Context, l *txn.Locked) error {
-		if err := l.Sweep(ctx); err != nil {
+		if _, err := l.Sweep(ctx); err != nil {
 			return err
 		}
 		return checkPurged(ctx, l.State)

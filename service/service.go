@@ -61,7 +61,9 @@ func Retain(r config.Retention) Option { return func(o *options) { o.retention =
 
 func optionsOf(opts []Option) (o options) {
 	for _, opt := range opts {
-		opt(&o)
+		if opt != nil {
+			opt(&o)
+		}
 	}
 	return o
 }

@@ -147,10 +147,10 @@ func failEachCall(t *testing.T, base storage.Location, kind fault, run func(cont
 		// A restore goes back commit by commit, and once it is planned the next writer finishes it.
 		restoring := len(instants(t, next, timeline.Restore)) > 0
 		switch {
-		case err == nil && !(slices.Equal(seen, after) && slices.Equal(settled, after)):
+		case err == nil && (!slices.Equal(seen, after) || !slices.Equal(settled, after)):
 			t.Fatalf("%s: it was acknowledged, but the rows are %v", what, settled)
 		case restoring && slices.Equal(settled, after):
-		case err != nil && !errors.Is(err, table.ErrOutcomeUnknown) && !(slices.Equal(seen, before) && slices.Equal(settled, before)):
+		case err != nil && !errors.Is(err, table.ErrOutcomeUnknown) && (!slices.Equal(seen, before) || !slices.Equal(settled, before)):
 			t.Fatalf("%s: it failed, but the rows are %v", what, settled)
 		case !slices.Equal(seen, before) && !slices.Equal(seen, settled), !slices.Equal(settled, before) && !slices.Equal(settled, after):
 			t.Fatalf("%s: the rows were %v, then %v", what, seen, settled)

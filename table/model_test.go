@@ -310,7 +310,7 @@ func promoted(s *schema.Schema, name string, kind schema.Kind) *schema.Schema {
 
 func (m *model) upsert() {
 	changes := make([]change[wideItem], m.random.IntN(40))
-	batch := map[string]change[wideItem]{}
+	batch, removed := map[string]change[wideItem]{}, map[string]bool{}
 	for i := range changes {
 		c := change[wideItem]{m.randomItem(), m.random.IntN(5) == 0}
 		if m.config.Index.Global && m.config.Merge != table.EventTime && m.config.Merge != table.CommitTime {
@@ -321,11 +321,16 @@ func (m *model) upsert() {
 			c, _ = m.merged(older, c)
 		}
 		batch[m.identity(c.Row)] = c
+		if old, found := m.rows[m.identity(c.Row)]; found && c.Deleted {
+			if _, wins := m.merged(change[wideItem]{Row: old.wideItem}, c); wins {
+				removed[m.identity(c.Row)] = true
+			}
+		}
 	}
 	instant := m.committed(m.table().Upsert(m.Context(), m.input(changes)))
 	for id, c := range batch {
 		changed := true
-		if old, found := m.rows[id]; found {
+		if old, found := m.rows[id]; found && !removed[id] {
 			c, changed = m.merged(change[wideItem]{Row: old.wideItem}, c)
 		}
 		if c.Deleted {

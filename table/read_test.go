@@ -142,7 +142,8 @@ func TestAScanCanBeAbandonedOrCancelled(t *testing.T) {
 	tbl := create(t, inMemory(), table.Config{Schema: table.SchemaOf[order](), Files: table.Files{RowGroupRows: 10}})
 	upsert(t, tbl, orders(0, 1000, "new", 1)...)
 	snapshot := must(tbl.Snapshot(t.Context()))
-	for range table.Scan[order](t.Context(), snapshot) {
+	for _, err := range table.Scan[order](t.Context(), snapshot) {
+		check(t, err)
 		break // the leak check at the end sees any goroutine that stays
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -38,7 +38,9 @@ func newTable(loc storage.Location, opts []Option) (*Table, error) {
 	}
 	var o state.Options
 	for _, opt := range opts {
-		opt(&o)
+		if opt != nil {
+			opt(&o)
+		}
 	}
 	if o.Memory < 0 || o.WriterTimeout < 0 {
 		return nil, errs.New(errs.Invalid, "the memory budget and the writer timeout cannot be negative")

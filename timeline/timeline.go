@@ -31,6 +31,7 @@ type Timeline struct {
 	instants []Instant
 	writes   map[string]Instant // those that write data, by time
 	start    string             // writes before it are archived
+	undone   []string           // sorted times before start that are not archived
 	extent   [2]string          // the first write, and start: one of them moves whenever writes are archived
 	contents *sync.Map          // parsed files by name, shared with the timelines before and after
 	history  *historyCache
@@ -74,7 +75,27 @@ func Load(ctx context.Context, loc storage.Location, layout Layout, previous *Ti
 		}
 	}
 	t.index()
-	return t, nil
+	return t, t.findUndone(ctx)
+}
+
+// findUndone notes the writes that a restore removed from the gap after a savepoint, where they would pass for archived.
+func (t *Timeline) findUndone(ctx context.Context) error {
+	for _, instant := range t.instants {
+		if instant.Action != Restore || t.start == t.extent[0] {
+			continue
+		}
+		plan, err := Read[RestorePlan](ctx, t, instant.In(Requested))
+		if errors.Is(err, errs.NotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		for _, target := range plan.Instants {
+			t.undone = append(t.undone, target.Time)
+		}
+	}
+	slices.Sort(t.undone)
+	return nil
 }
 
 func completedOf(instants []Instant) []Instant {
@@ -156,7 +177,8 @@ func (t *Timeline) Write(time string) (Instant, bool) {
 // timeline. Hudi takes all such writes as committed.
 func (t *Timeline) IsArchived(time string) bool {
 	_, active := t.writes[time]
-	return !active && time < t.start
+	_, undone := slices.BinarySearch(t.undone, time)
+	return !active && !undone && time < t.start
 }
 
 // IsCommitted reports whether what was written at the given time counts.

@@ -141,7 +141,7 @@ func (a *attempt) overwritten(ctx context.Context) (partitions []string, _ error
 	for _, d := range a.input.Keys() {
 		partitions = append(partitions, d.partition)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(append(partitions, a.Request.Partitions...)))), nil
+	return slices.Compact(slices.Sorted(slices.Values(append(partitions, a.Partitions...)))), nil
 }
 
 func (a *attempt) groupsIn(ctx context.Context, partitions []string) (map[string][]string, error) {
@@ -150,7 +150,7 @@ func (a *attempt) groupsIn(ctx context.Context, partitions []string) (map[string
 	for _, slice := range live {
 		ids[slice.Partition] = append(ids[slice.Partition], slice.FileID)
 	}
-	for _, partition := range a.Request.Partitions {
+	for _, partition := range a.Partitions {
 		if err == nil && ids[partition] == nil {
 			err = errs.New(errs.NotFound, "the table has no partition %q", partition)
 		}

@@ -47,11 +47,7 @@ func (p *preparer) route(v merge.Versions, in *rows.Input) (pieces []piece, copi
 	r := regrouping{destinations, pathOf, v.Len}
 	switch hasDeletes := slices.ContainsFunc(v.Ops, merge.Op.IsDelete); {
 	case p.shape.Props.Index.Global && p.looksUp():
-		all := column.New(meta.Text)
-		for _, path := range paths {
-			all.PushBytes(column.View(path))
-		}
-		v.Cols[meta.PartitionPath] = all.Take(r.numbers())
+		v.Cols[meta.PartitionPath] = pathColumn(paths, pathOf, v.Len)
 		r = regrouping{[]destination{{bucket: output.NoBucket, scope: everywhere}}, nil, v.Len}
 	case p.looksUp() && hasDeletes:
 		if err := p.scopeDeletes(&r, v, in); err != nil {
@@ -74,10 +70,35 @@ func (p *preparer) route(v merge.Versions, in *rows.Input) (pieces []piece, copi
 	return pieces, copied, nil
 }
 
-// scopeDeletes widens the search for the deletes that do not name their partition.
+func pathColumn(paths []string, pathOf []int32, rows int) *column.Vector {
+	all := column.New(meta.Text)
+	for _, path := range paths {
+		all.PushBytes(column.View(path))
+	}
+	if pathOf == nil {
+		pathOf = make([]int32, rows)
+	}
+	return all.Take(pathOf)
+}
+
+// isBlank reports whether a partition value is what a caller leaves in a field that it does not know.
+func isBlank(values *column.Vector, row int) bool {
+	switch values.Type.Kind {
+	case schema.String, schema.Enum:
+		return values.IsNull(row) || len(values.At(row)) == 0
+	case schema.Date, schema.Timestamp:
+		return values.IsNull(row) || values.Time(row).IsZero()
+	}
+	return values.IsNull(row)
+}
+
+// scopeDeletes widens the search for the deletes that name no part of their partition, beyond what their key does.
 func (p *preparer) scopeDeletes(r *regrouping, v merge.Versions, in *rows.Input) error {
-	scopes := make([]scope, v.Len)
+	scopes, named, lacking := make([]scope, v.Len), make([]bool, v.Len), ""
 	for _, name := range p.shape.Props.Partition {
+		if slices.Contains(p.shape.Props.Key, name) {
+			continue
+		}
 		path, _ := p.shape.Target.Row.Find(name)
 		values, wanted := v.Field(path), slices.Index(p.stored, path[0])
 		absent := in.Absent[wanted]
@@ -88,12 +109,21 @@ func (p *preparer) scopeDeletes(r *regrouping, v merge.Versions, in *rows.Input)
 			return errs.At(int(absent[0]), name, errors.New("the row lacks this partition field, which only Delete can do without"))
 		}
 		for row := 0; row < v.Len && p.Operation == timeline.OpDelete; row++ {
-			if scopes[row] == ownPartition && (values.IsNull(row) || values.Type.Kind == schema.String && len(values.At(row)) == 0) {
+			if !isBlank(values, row) {
+				named[row] = true
+			} else if scopes[row] == ownPartition {
 				scopes[row] = ownPartitionFirst
 			}
 		}
 		for _, row := range absent {
-			scopes[row] = everywhere
+			scopes[row], lacking = everywhere, name
+		}
+	}
+	for row, isNamed := range named {
+		if isNamed && scopes[row] == everywhere {
+			return errs.At(row, lacking, errors.New("a delete needs all of its partition fields, or none"))
+		} else if isNamed {
+			scopes[row] = ownPartition
 		}
 	}
 	r.refine(func(row int, d destination) destination {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 
@@ -69,7 +70,7 @@ func (w *write) newPreparer() (p *preparer, err error) {
 		return nil, err
 	}
 	isDelete := w.Operation == timeline.OpDelete
-	p.want = rows.Want{Row: &schema.Type{Kind: schema.Struct}, IgnoreOthers: isDelete}
+	p.want = rows.Want{Row: &schema.Type{Kind: schema.Struct}, IgnoreOthers: isDelete, FillNested: w.Operation != timeline.OpUpsert || w.allowMissing}
 	identifying := w.shape.ColumnsOf(slices.Concat(w.shape.Props.Key, w.shape.Props.Partition))
 	for c, f := range w.shape.Target.Row.Fields {
 		if c >= meta.Count && (!isDelete || slices.Contains(identifying, c)) {
@@ -238,6 +239,12 @@ func (p *preparer) checkValues(v merge.Versions, in *rows.Input, live []byte) er
 		for row := 0; values != nil && values.Valid != nil && row < v.Len; row++ {
 			if values.IsNull(row) && isLive(int32(row)) {
 				return errs.At(row, p.rule.Ordering[i], errors.New("the ordering value is null or missing"))
+			}
+		}
+		isFloat := values != nil && (values.Type.Kind == schema.Float || values.Type.Kind == schema.Double)
+		for row := 0; isFloat && row < v.Len; row++ {
+			if math.IsNaN(values.Float(row)) {
+				return errs.At(row, p.rule.Ordering[i], errors.New("the ordering value is NaN, which no later row could beat"))
 			}
 		}
 	}

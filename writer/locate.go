@@ -132,7 +132,10 @@ func (a *attempt) locate(ctx context.Context, d destination, in merge.Versions) 
 	set.Reset(0, in.Len)
 	keyOf := make([]int32, in.Len)
 	set.InsertAll(&in.Cols[meta.RecordKey].Values, keyOf)
-	in = a.rule.Fold(in, keyOf, set.Len())
+	r := &resolution{attempt: a, bin: d, in: a.rule.Fold(in, keyOf, set.Len()), overridden: a.rule.Overridden(in, keyOf, set.Len())}
+	if err := r.followPartitionFields(r.in); err != nil {
+		return err
+	}
 
 	var candidates []view.Slice
 	if d.scope == ownPartition {
@@ -147,7 +150,7 @@ func (a *attempt) locate(ctx context.Context, d destination, in merge.Versions) 
 	if err != nil {
 		return err
 	}
-	return a.resolve(d, in, sightings)
+	return r.resolve(sightings)
 }
 
 // search asks the index which slices may hold the keys, and then those slices.

@@ -18,16 +18,18 @@ import (
 // on every Hudi release and whenever compaction runs.
 type resolution struct {
 	*attempt
-	bin    destination
-	in     merge.Versions // one for each key
-	placed []bool         // whether the key has found its place, or has lost to a stored row
+	bin        destination
+	in         merge.Versions // one for each key
+	overridden merge.Overridden
+	placed     []bool // whether the key has found its place, or has lost to a stored row
 	// moved has the merged rows of the keys that leave a partition, and movedKeys those keys.
 	moved     []merge.Versions
 	movedKeys []int32
 }
 
-func (a *attempt) resolve(bin destination, in merge.Versions, sightings []sighting) error {
-	r := &resolution{attempt: a, bin: bin, in: in, placed: make([]bool, in.Len)}
+func (r *resolution) resolve(sightings []sighting) error {
+	bin, in := r.bin, r.in
+	r.placed = make([]bool, in.Len)
 	for key, op := range in.Ops {
 		r.placed[key] = op.IsDelete()
 	}
@@ -39,8 +41,8 @@ func (a *attempt) resolve(bin destination, in merge.Versions, sightings []sighti
 	}
 	for _, s := range sightings {
 		hits := column.Sequence(s.Len)
-		if a.where != nil {
-			hits = a.where.Select(s.Batch)
+		if r.where != nil {
+			hits = r.where.Select(s.Batch)
 		}
 		hits = slices.DeleteFunc(hits, func(hit int32) bool {
 			return s.Ops[hit].IsDelete() || atHome[s.Keys[hit]] && s.Partition != bin.partition
@@ -64,10 +66,25 @@ func (a *attempt) resolve(bin destination, in merge.Versions, sightings []sighti
 	return r.insertRest()
 }
 
-// belongsIn reports whether a key's incoming row is for the given partition.
-func (r *resolution) belongsIn(key int32, partition string) bool {
-	paths := r.in.Cols[meta.PartitionPath]
-	return paths == nil || string(paths.At(int(key))) == partition
+// followPartitionFields corrects the paths of merged rows, whose partition fields may have come from the loser.
+func (r *resolution) followPartitionFields(merged merge.Versions) error {
+	if merged.Cols[meta.PartitionPath] == nil || !r.rule.Combines() || r.Operation != timeline.OpUpsert {
+		return nil
+	}
+	keys, err := r.shape.Keys()
+	if err != nil {
+		return err
+	}
+	paths, pathOf, err := keys.Partitions(fieldsOf(merged.Batch))
+	if err == nil {
+		merged.Cols[meta.PartitionPath] = pathColumn(paths, pathOf, merged.Len)
+	}
+	return err
+}
+
+func belongsIn(v merge.Versions, row int, partition string) bool {
+	paths := v.Cols[meta.PartitionPath]
+	return paths == nil || string(paths.At(row)) == partition
 }
 
 func (r *resolution) meetLive(s sighting, hits []int32) error {
@@ -76,7 +93,10 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 	}
 	keys := column.Gather(s.Keys, hits)
 	stored := s.Take(hits)
-	merged, changed := r.rule.Merge(stored, r.in.Take(keys))
+	merged, changed := r.rule.Merge(stored, r.overridden.Apply(stored, r.in.Take(keys), keys))
+	if err := r.followPartitionFields(merged); err != nil {
+		return err
+	}
 	var updates, deletes, moves []int32
 	for i, key := range keys {
 		switch {
@@ -84,7 +104,7 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 			r.placed[key] = true
 		case merged.Ops[i].IsDelete():
 			deletes = append(deletes, int32(i))
-		case r.belongsIn(key, s.Partition):
+		case belongsIn(merged, i, s.Partition):
 			updates, r.placed[key] = append(updates, int32(i)), true
 		default:
 			deletes, moves, r.movedKeys = append(deletes, int32(i)), append(moves, int32(i)), append(r.movedKeys, key)
@@ -95,7 +115,12 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 	}
 	positions := column.Gather(s.Positions, hits)
 	misread := r.misreadByOldRelease(stored.Batch, merged.Batch)
-	misordered := slices.ContainsFunc(updates, func(i int32) bool { return s.Logged[hits[i]] && misread(int(i), int(i)) })
+	order := r.rule.Order(stored.Batch, merged.Batch)
+	misordered := slices.ContainsFunc(updates, func(i int32) bool {
+		// In a log, a row that follows a delete would meet the stored row after all.
+		meetsStored := merged.Ops[i] == merge.Settled && (r.rule.Combines() || r.rule.EventTime && order(int(i), int(i)) > 0)
+		return meetsStored || s.Logged[hits[i]] && misread(int(i), int(i))
+	})
 	// A filter can choose one of several rows with the same key, which no log can say.
 	splitsKey := r.where != nil && len(hits) < s.Len && sharesKeyWithOthers(s.Keys, hits)
 	return r.route(s.Slice, edit{
@@ -130,7 +155,7 @@ func sharesKeyWithOthers(keys, chosen []int32) bool {
 func (r *resolution) bringBack(s sighting) error {
 	hits := column.Where(s.Len, func(hit int) bool {
 		key := s.Keys[hit]
-		returns := s.Ops[hit].IsDelete() && !r.placed[key] && r.belongsIn(key, s.Partition)
+		returns := s.Ops[hit].IsDelete() && !r.placed[key] && belongsIn(r.in, int(key), s.Partition)
 		r.placed[key] = r.placed[key] || returns
 		return returns
 	})

@@ -54,7 +54,9 @@ func Write(ctx context.Context, t *state.Table, request Request, opts ...Option)
 		w.Rows = &own
 	}
 	for _, opt := range opts {
-		opt(&w.options)
+		if opt != nil {
+			opt(&w.options)
+		}
 	}
 	if err := w.prepare(ctx); err != nil {
 		return nil, err

@@ -98,7 +98,7 @@ func readRecord(p *jx.Decoder, read func(*jx.Decoder) error) error {
 // atEnd reports whether only space remains. If not, Next is Invalid or the type of what does.
 func atEnd(p *jx.Decoder) bool {
 	probe := *p
-	return probe.Next() == jx.Invalid && probe.Skip() == io.EOF
+	return probe.Next() == jx.Invalid && errors.Is(probe.Skip(), io.EOF)
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -67,7 +68,7 @@ func sequence[T any](produce func(emit func(T) bool) error) iter.Seq2[T, error] 
 
 // rowError blames err on a row of a chunk, and on that row's place in its file.
 func rowError(row int, where string, err error) error {
-	e := errs.AtRow(row, err).(*errs.RowError)
+	e, _ := errors.AsType[*errs.RowError](errs.AtRow(row, err))
 	e.Where = where
 	return e
 }

@@ -64,7 +64,9 @@ func damaged(b block) error {
 func (r *Reader) readLog(ctx context.Context, name string) (blocks []block, _ error) {
 	s, key := r.source.State, r.Key(name)
 	data, err := s.Loc.Read(ctx, key)
-	if err != nil {
+	if s.WasAbandoned(ctx, r.GroupID, name, err) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	recorded, err := s.Recorded(ctx, r.GroupID, name)

@@ -126,6 +126,52 @@ func (r *Rule) fold(v Versions, keyOf []int32, keys int) (Versions, []int32) {
 	return c.result(winner), c.source[meta.CommitTime]
 }
 
+// Overridden is the deletes that a fold forgets because a later version of the key beat them.
+type Overridden struct {
+	rule     *Rule
+	versions Versions
+	rowOf    map[int32]int // by key
+}
+
+// Overridden takes the arguments of Fold.
+func (r *Rule) Overridden(v Versions, keyOf []int32, keys int) Overridden {
+	o := Overridden{r, v, map[int32]int{}}
+	if keys == v.Len || !slices.ContainsFunc(v.Ops, Op.IsDelete) {
+		return o
+	}
+	wins, winner := r.contest(v, v), make([]int, 0, keys)
+	for row, key := range keyOf {
+		if int(key) == len(winner) {
+			winner = append(winner, row)
+		} else if older := winner[key]; wins(older, row) {
+			if known, ok := o.rowOf[key]; v.Ops[older].IsDelete() && (!ok || v.Ops[known] != UnorderedDelete) {
+				o.rowOf[key] = older
+			}
+			winner[key] = row
+		}
+	}
+	return o
+}
+
+// Apply returns the folded versions of keys, freed from the contest with each stored row that such a delete removes.
+func (o Overridden) Apply(stored, folded Versions, keys []int32) Versions {
+	if len(o.rowOf) == 0 {
+		return folded
+	}
+	wins := o.rule.contest(stored, o.versions)
+	folded.Ops = slices.Clone(folded.Ops)
+	for i, key := range keys {
+		switch row, ok := o.rowOf[key]; {
+		case !ok || !wins(i, row):
+		case folded.Ops[i].IsDelete():
+			folded.Ops[i] = UnorderedDelete
+		default:
+			folded.Ops[i] = Settled
+		}
+	}
+	return folded
+}
+
 // combiner tracks which row each column of each key comes from.
 type combiner struct {
 	rule   *Rule

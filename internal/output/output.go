@@ -134,7 +134,7 @@ func (o *Output) Rewrite(ctx context.Context, old *fileslice.Reader, edits basef
 		f.Abort()
 		return nil, err
 	}
-	f.FirstAppended = f.Writer.Rows()
+	f.FirstAppended = f.Rows()
 	return f, nil
 }
 

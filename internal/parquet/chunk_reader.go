@@ -186,7 +186,7 @@ func (r *chunkReader) read(out *leafRows, rows Range) error {
 	}
 	for {
 		head := r.current.levels.cut(r.leaf, min(r.current.rows, rows.To-r.row))
-		out.levels.add(r.leaf, head)
+		out.add(r.leaf, head)
 		r.row += head.rows
 		if err := r.readValues(&out.Values, head.values); err != nil {
 			return err

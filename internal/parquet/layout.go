@@ -140,9 +140,10 @@ func describeScalar(e *format.SchemaElement, t *schema.Type) {
 		e.LogicalType.Value = &format.TimeType{Unit: unit}
 	case schema.Timestamp:
 		e.LogicalType.Value = &format.TimestampType{IsAdjustedToUTC: !t.Local, Unit: unit}
-		if t.Unit == schema.Millis {
+		switch t.Unit {
+		case schema.Millis:
 			e.ConvertedType.Set(deprecated.TimestampMillis)
-		} else if t.Unit == schema.Micros {
+		case schema.Micros:
 			e.ConvertedType.Set(deprecated.TimestampMicros)
 		}
 	}

@@ -116,7 +116,7 @@ func (s *scanner) next() (_ *column.Batch, err error) {
 				out.Offsets = make([]int32, 0, rows+1)
 			}
 		}
-		out.levels.reset()
+		out.reset()
 		out.Clear(r.leaf.width)
 		for _, some := range ranges {
 			if err := r.read(out, some); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/state"
@@ -67,6 +68,8 @@ func (x *Txn) check(ctx context.Context, l *Locked, metadata *timeline.CommitMet
 	switch before, now := x.Start.SchemaText(), l.SchemaText(); {
 	case intent.Shape.SchemaText() == before:
 		l.RecordSchema(metadata.Extra)
+	case l.Timeline.Layout().Legacy && slices.ContainsFunc(l.Timeline.Commits(), func(i timeline.Instant) bool { return i.Time > x.Instant.Time }):
+		return conflict("a later commit would hide this one's change of schema")
 	case now == before || now == intent.Shape.SchemaText():
 		intent.Shape.RecordSchema(metadata.Extra)
 	default:

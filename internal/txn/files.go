@@ -50,7 +50,57 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 	if err := x.Start.Loc.Put(ctx, markerDir(x.Instant.Time)+"/"+key+".marker."+kind, nil, options); err != nil && !errors.Is(err, errs.Exists) {
 		return nil, err
 	}
-	return x.Start.Loc.Create(ctx, key)
+	if err := x.checkInflight(ctx); err != nil {
+		return nil, err
+	}
+	w, err := x.Start.Loc.Create(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return fencedFile{w, func() error { return x.checkInflight(ctx) }}, nil
+}
+
+// checkInflight stops a writer that has been rolled back from adding files, which
+// would count as committed once their time was older than the active timeline.
+func (x *Txn) checkInflight(ctx context.Context) error {
+	_, err := x.Start.Loc.Stat(ctx, x.Start.Timeline.Key(x.Instant))
+	if errors.Is(err, errs.NotFound) {
+		return conflict("%s %s has been rolled back", x.Instant.Action, x.Instant.Time)
+	}
+	return err
+}
+
+// fencedFile checks again before it closes, which is when a file appears in a bucket.
+type fencedFile struct {
+	storage.Writer
+	check func() error
+}
+
+func (f fencedFile) Close() error {
+	if err := f.check(); err != nil {
+		f.Abort()
+		return err
+	}
+	return f.Writer.Close()
+}
+
+// MarkedGroups returns the file groups that pending writes have begun to write to.
+func MarkedGroups(ctx context.Context, s *state.State) (map[view.GroupID]bool, error) {
+	groups := map[view.GroupID]bool{}
+	for _, instant := range s.Timeline.Instants() {
+		if instant.IsCompleted() || !instant.Action.WritesData() {
+			continue
+		}
+		files, err := markedFiles(ctx, s.Table, instant.Time)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range files {
+			name, _ := view.ParseName(path.Base(key))
+			groups[view.GroupID{Partition: partitionOf(key), FileID: name.FileID}] = true
+		}
+	}
+	return groups, nil
 }
 
 // markPartition writes the file without which Hudi does not see a folder as a partition.

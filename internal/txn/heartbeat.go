@@ -40,22 +40,40 @@ func keepBeating(ctx context.Context, t *state.Table, instant string) (stop func
 	return func() { cancel(); beating.Wait() }
 }
 
-// IsAbandoned reports whether a pending instant's writer has stopped. One that
-// keeps no heartbeat, as a lone Spark job does not, is judged by the instant's age.
-func IsAbandoned(ctx context.Context, s *state.State, instant timeline.Instant) (bool, error) {
-	content, err := s.Loc.Read(ctx, heartbeatKey(instant.Time))
-	if millis, parseErr := strconv.ParseInt(string(content), 10, 64); parseErr == nil {
-		return s.Now().Sub(time.UnixMilli(millis)) > s.WriterTimeout, nil
-	}
-	key := heartbeatKey(instant.Time)
-	if errors.Is(err, errs.NotFound) {
-		key = s.Timeline.Key(instant)
-	} else if err != nil {
+// isBeating reports whether a writer is alive by its heartbeat. The error matches NotFound if it keeps none.
+func isBeating(ctx context.Context, t *state.Table, instant string) (bool, error) {
+	content, err := t.Loc.Read(ctx, heartbeatKey(instant))
+	if err != nil {
 		return false, err
 	}
-	file, err := s.Loc.Stat(ctx, key)
+	if millis, err := strconv.ParseInt(string(content), 10, 64); err == nil {
+		return t.Now().Sub(time.UnixMilli(millis)) <= t.WriterTimeout, nil
+	}
+	return isRecent(ctx, t, heartbeatKey(instant))
+}
+
+func isRecent(ctx context.Context, t *state.Table, key string) (bool, error) {
+	file, err := t.Loc.Stat(ctx, key)
+	return err == nil && t.Now().Sub(file.Modified) <= t.WriterTimeout, err
+}
+
+// isAbandoned reports whether a pending instant's writer has stopped. One that
+// keeps no heartbeat, as a lone Spark job does not, is judged by the instant's age.
+func isAbandoned(ctx context.Context, s *state.State, instant timeline.Instant) (bool, error) {
+	alive, err := isBeating(ctx, s.Table, instant.Time)
+	if errors.Is(err, errs.NotFound) {
+		alive, err = isRecent(ctx, s.Table, s.Timeline.Key(instant))
+	}
 	if errors.Is(err, errs.NotFound) {
 		return false, nil // it has just moved on
 	}
-	return err == nil && s.Now().Sub(file.Modified) > s.WriterTimeout, err
+	return err == nil && !alive, err
+}
+
+// forgetUnlessBeating leaves the heartbeat of a writer that has yet to notice its rollback, so that archival waits for it.
+func forgetUnlessBeating(ctx context.Context, t *state.Table, instant string) (beating bool, err error) {
+	if beating, err = isBeating(ctx, t, instant); beating || ignoreMissing(err) != nil {
+		return beating, err
+	}
+	return false, forget(ctx, t, instant)
 }

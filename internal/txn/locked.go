@@ -121,16 +121,28 @@ func (l *Locked) Request(ctx context.Context, action timeline.Action, plan []byt
 	if instant.Time, err = l.NextTime(ctx); err != nil {
 		return instant, err
 	}
-	return instant, l.Put(ctx, instant, plan)
+	return instant, l.request(ctx, instant, plan)
 }
+
+// request goes through the lease, since a plan or a time chosen before the lock was lost would hide others' commits.
+func (l *Locked) request(ctx context.Context, instant timeline.Instant, plan []byte) error {
+	err := l.publish(ctx, instant, plan)
+	if errors.Is(err, errs.OutcomeUnknown) {
+		return errors.New(err.Error()) // either way, nothing is committed
+	}
+	return err
+}
+
+// Confirm fails if the lock has been lost, and with it the right to act on what was listed before the call.
+func (l *Locked) Confirm(ctx context.Context) error { return l.lease.Confirm(ctx) }
 
 // Put durably creates the file for a pending state of an instant, unless it exists.
 func (l *Locked) Put(ctx context.Context, instant timeline.Instant, content []byte) error {
-	return putState(ctx, l.State, instant, content, false)
+	return putState(ctx, l.State, instant, content)
 }
 
-func putState(ctx context.Context, s *state.State, instant timeline.Instant, content []byte, volatile bool) error {
-	err := s.Loc.Put(ctx, s.Timeline.Key(instant), content, storage.PutOptions{IfAbsent: true, Volatile: volatile})
+func putState(ctx context.Context, s *state.State, instant timeline.Instant, content []byte) error {
+	err := s.Loc.Put(ctx, s.Timeline.Key(instant), content, storage.PutOptions{IfAbsent: true})
 	if errors.Is(err, errs.Exists) {
 		return nil
 	}
@@ -145,13 +157,21 @@ func (l *Locked) Complete(ctx context.Context, instant timeline.Instant, content
 			return instant, err
 		}
 	}
+	return instant, l.publish(ctx, instant, content)
+}
+
+func (l *Locked) publish(ctx context.Context, instant timeline.Instant, content []byte) error {
 	if err := ctx.Err(); err != nil {
-		return instant, err
+		return err
 	}
 	// A cancellation from here on could only make the outcome unknown.
 	ctx, cancel := detached(ctx)
 	defer cancel()
-	return instant, l.lease.Publish(ctx, l.Timeline.Key(instant), content)
+	err := l.lease.Publish(ctx, l.Timeline.Key(instant), content)
+	if errors.Is(err, errs.OutcomeUnknown) && l.lease.Publish(ctx, l.Timeline.Key(instant), content) == nil {
+		return nil
+	}
+	return err
 }
 
 // CompleteWith is Complete for a record.

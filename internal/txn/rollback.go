@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -50,7 +51,7 @@ func deadInstants(ctx context.Context, s *state.State) (dead []timeline.Instant,
 		} else if plan != nil && plan.Extra[YieldsKey] == "" {
 			continue
 		}
-		if abandoned, err := IsAbandoned(ctx, s, instant); err != nil {
+		if abandoned, err := isAbandoned(ctx, s, instant); err != nil {
 			return nil, err
 		} else if abandoned {
 			dead = append(dead, instant)
@@ -159,7 +160,11 @@ func (l *Locked) undo(ctx context.Context, info timeline.InstantInfo, by string,
 	if err != nil {
 		return nil, err
 	}
-	return result, forget(ctx, l.Table, target.Time)
+	if keepPlan {
+		return result, forget(ctx, l.Table, target.Time)
+	}
+	_, err = forgetUnlessBeating(ctx, l.Table, target.Time)
+	return result, err
 }
 
 // markLogsOf leaves markers for a version 6 commit's logs, which nothing else will name once its metadata is gone.
@@ -218,6 +223,9 @@ func (l *Locked) filesOf(ctx context.Context, target timeline.Instant) ([]string
 // undoFiles deletes an instant's data files. by is the instant that any rollback block is written for.
 func (l *Locked) undoFiles(ctx context.Context, target timeline.Instant, by string) (*timeline.RollbackMetadata, error) {
 	files, err := l.filesOf(ctx, target)
+	if err == nil {
+		err = l.Confirm(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -271,33 +279,38 @@ func (l *Locked) voidIfShared(ctx context.Context, key, target, by string, writt
 }
 
 // Sweep deletes the files of writers that went on after they had been rolled back,
-// and what a writer left that died just after it committed. Archival must not pass such files.
-func (l *Locked) Sweep(ctx context.Context) error {
+// and what a writer left that died just after it committed. Archival must not pass
+// such files, nor the time returned: that of the oldest such writer that is still alive.
+func (l *Locked) Sweep(ctx context.Context) (oldestAlive string, _ error) {
 	times := map[string]bool{}
 	for _, dir := range []string{markersRoot, path.Dir(heartbeatKey("0"))} {
 		entries, err := l.Loc.List(ctx, dir, storage.ListOptions{Descend: always, KeysOnly: true})
 		if err != nil {
-			return err
+			return "", err
 		}
 		for _, entry := range entries {
 			time, _, _ := strings.Cut(strings.TrimPrefix(entry.Key, dir+"/"), "/")
 			times[time] = true
 		}
 	}
-	for time := range times {
-		instant, active := l.Timeline.Write(time)
-		if strings.Trim(time, "0123456789") != "" || active && !instant.IsCompleted() {
-			continue
-		}
-		// Only a time that the active timeline spans, yet lacks, is sure not to be committed.
-		if !l.Timeline.IsCommitted(time) {
-			if _, err := l.undoFiles(ctx, timeline.Instant{Time: time}, time); err != nil {
-				return err
+	for _, time := range slices.Sorted(maps.Keys(times)) {
+		var alive bool
+		var err error
+		switch instant, active := l.Timeline.Write(time); {
+		case strings.Trim(time, "0123456789") != "" || active && !instant.IsCompleted():
+		case l.Timeline.IsCommitted(time): // only a time that the active timeline spans, yet lacks, is sure not to be
+			err = forget(ctx, l.Table, time)
+		default:
+			if _, err = l.undoFiles(ctx, timeline.Instant{Time: time}, time); err == nil {
+				alive, err = forgetUnlessBeating(ctx, l.Table, time)
 			}
 		}
-		if err := forget(ctx, l.Table, time); err != nil {
-			return err
+		if err != nil {
+			return "", err
+		}
+		if alive {
+			oldestAlive = cmp.Or(oldestAlive, time)
 		}
 	}
-	return nil
+	return oldestAlive, nil
 }

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
@@ -56,8 +59,7 @@ func Begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err er
 		if err := beat(ctx, t, instant.Time, t.Now()); err != nil {
 			return err
 		}
-		// An empty file becomes durable with the inflight one beside it.
-		return putState(ctx, l.State, instant, plan, len(plan) == 0)
+		return l.request(ctx, instant, plan)
 	})
 	return x.started(ctx, err)
 }
@@ -66,7 +68,7 @@ func Begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err er
 // instant would count as committed once archival had passed it.
 func (x *Txn) started(ctx context.Context, err error) (*Txn, error) {
 	if x != nil && err == nil {
-		err = putState(ctx, x.Start, x.Instant, nil, false)
+		err = putState(ctx, x.Start, x.Instant, nil)
 	}
 	if x != nil && err != nil {
 		x.Abort(ctx)
@@ -84,11 +86,14 @@ func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Tx
 			return nil
 		}
 		if instant.State == timeline.Inflight {
-			if abandoned, err := IsAbandoned(ctx, l.State, instant); err != nil || !abandoned {
+			if abandoned, err := isAbandoned(ctx, l.State, instant); err != nil || !abandoned {
 				return err
 			}
-			if _, err := l.undoFiles(ctx, instant, ""); err != nil {
+			if err := l.Rollback(ctx, instant); err != nil {
 				return err
+			}
+			if instant, found = l.Timeline.Find(planned.Time, planned.Action); !found {
+				return nil
 			}
 		}
 		x = newTxn(ctx, l, instant)
@@ -104,6 +109,9 @@ func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Tx
 // Commit checks the attempt against what others have done meanwhile, and
 // publishes it. Once it returns nil, the commit is durable.
 func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, intent Intent) (completed timeline.Instant, err error) {
+	if err := x.awaitStorageClock(ctx); err != nil {
+		return completed, err
+	}
 	err = WithLock(ctx, x.Start.Table, func(ctx context.Context, l *Locked) error {
 		if err := x.check(ctx, l, metadata, intent); err != nil {
 			return err
@@ -126,6 +134,34 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 		})
 	}
 	return completed, err
+}
+
+// awaitStorageClock keeps a version 6 commit that starts a slice from being stamped before its own
+// instant. Hudi 1.x takes the stamp as the completion time, and would give the slice's logs to the one before.
+func (x *Txn) awaitStorageClock(ctx context.Context) error {
+	s, traits := x.Start, x.Start.Loc.Traits()
+	startsSlice := func(key string) bool { return strings.Contains(key, "_"+x.Instant.Time+".") }
+	if !s.Timeline.Layout().Legacy || s.Props.Type != config.MergeOnRead || traits.InMemory || !slices.ContainsFunc(x.files, startsSlice) {
+		return nil
+	}
+	lag := time.Second // object stores keep whole seconds
+	if traits.Path != "" {
+		lag = 15 * time.Millisecond // the kernel stamps files with the time of its last tick
+	}
+	zone, err := s.Zone(ctx)
+	if err != nil {
+		return err
+	}
+	requested, err := timeline.ParseTime(x.Instant.Time, zone)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-time.After(min(requested.Add(lag).Sub(s.Now()), 2*lag)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Abort removes all that the attempt wrote. After Commit has succeeded, or has left the outcome unknown, it does nothing.

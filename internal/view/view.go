@@ -83,7 +83,8 @@ func since(before, now *timeline.Timeline) (news []timeline.Instant, known bool)
 	commits := before.Commits()
 	for _, old := range before.Instants() {
 		// Unless the newest commit and all that was pending are still here, something may have come and been archived.
-		mustStay := !old.IsCompleted() && now.IsArchived(old.Time) || len(commits) > 0 && old == commits[len(commits)-1]
+		// In version 6, a write that gave up may also have left its logs in the view.
+		mustStay := !old.IsCompleted() && (now.IsArchived(old.Time) || now.Layout().Legacy) || len(commits) > 0 && old == commits[len(commits)-1]
 		// Archiving a replacecommit can add files.
 		mustStay = mustStay || old.IsCompleted() && old.Action.Final() == timeline.ReplaceCommit
 		if _, stays := now.Find(old.Time, old.Action); mustStay && !stays {
