@@ -237,3 +237,18 @@ func TestMorGlobalIndexMoves(t *testing.T) {
 		}
 	})
 }
+
+// Spark's procedures see only the table's own properties, which on its own tables lack the ordering option.
+func TestMorCompactionOfOurDeletesInSparksTable(t *testing.T) {
+	type event struct {
+		ID  int64 `hudi:"id,key"`
+		Rev int32 `hudi:"rev,ordering"`
+	}
+	m := morLeaveToSpark(t, morRelease{"1.0.2", 8}, table.SchemaOf[event](), nil)
+	m.sparkUpsert(spark.Row{"id": 1, "rev": 10}, spark.Row{"id": 2, "rev": 10})
+	m.upsert(spark.Row{"id": 1, "rev": 10, "_hoodie_is_deleted": true})
+	m.upsert(spark.Row{"id": 1, "rev": 12})
+	delete(m.options, morWrite+"precombine.field")
+	svcCompact(m, svcSpark{m})
+	m.expect(spark.Row{"id": 1, "rev": 12}, spark.Row{"id": 2, "rev": 10})
+}
