@@ -27,8 +27,11 @@ func adopt(ctx context.Context, now *state.State, op timeline.Operation) (*state
 		return nil, errs.New(errs.Invalid, "the table does not record how it merges rows: set Config.Merge (--merge) to %s "+
 			"if Spark writes it with the default payload of Hudi 0.x, or to %s", config.CommitTime, config.EventTime)
 	}
-	if now.Props.Settings.Created || now.Adopted.Load() == now.Props || now.Schema == nil {
+	if now.Adopted.Load() == now.Props || now.Schema == nil {
 		return now, nil
+	}
+	if now.Props.Settings.Created { // Spark's CREATE TABLE can have rewritten its properties
+		return settle(ctx, now, now.Props.ReadyForLogs(), op)
 	}
 	if _, err := now.Zone(ctx); err != nil {
 		return nil, err
@@ -46,21 +49,32 @@ func adopt(ctx context.Context, now *state.State, op timeline.Operation) (*state
 	var first error
 	for _, guess := range guesses(now.Props.ReadyForLogs()) {
 		err := fits(guess, now, samples)
-		if first = cmp.Or(first, err); err != nil {
-			continue
+		if first = cmp.Or(first, err); err == nil {
+			return settle(ctx, now, guess, op)
 		}
-		if guess != now.Props {
-			err = txn.WithLock(ctx, now.Table, func(ctx context.Context, l *txn.Locked) error { return guess.Save(ctx, l.Loc, now.Props) })
-			if err == nil {
-				now, err = now.Refresh(ctx)
-			}
-		}
-		if err == nil {
-			now.Adopted.Store(now.Props)
-		}
-		return now, err
 	}
 	return nil, first
+}
+
+// settle saves the description that fits the table, if it is new, and spares later writes the check.
+func settle(ctx context.Context, now *state.State, fitting *props.Table, op timeline.Operation) (*state.State, error) {
+	if fitting == now.Props {
+		now.Adopted.Store(fitting)
+		return now, nil
+	}
+	err := txn.WithLock(ctx, now.Table, func(ctx context.Context, l *txn.Locked) error {
+		if l.Props != now.Props {
+			return nil // another writer was first
+		}
+		return fitting.Save(ctx, l.Loc, now.Props)
+	})
+	if err == nil {
+		now, err = now.Refresh(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return adopt(ctx, now, op)
 }
 
 // sample is some rows of one slice.
