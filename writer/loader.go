@@ -136,6 +136,9 @@ func (l *loader) encode(s *stream, spans []column.Span) {
 	l.running.Go(func() {
 		var result encoded
 		result.err = parallel.Safely(func() error { result.group = s.encode(spans); return nil })
+		for _, span := range spans {
+			span.Recycle()
+		}
 		next <- result
 	})
 }

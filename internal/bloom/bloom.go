@@ -11,6 +11,7 @@ import (
 	"math"
 	"math/bits"
 	"strings"
+	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
 )
@@ -47,7 +48,11 @@ func Build(keys ...*column.Values) Row {
 		count += some.Count()
 	}
 	size := (count*bitsPerKey/8+headerSize)/3*3 + 3
-	row := make([]byte, size+2)
+	scratch := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
+	*scratch = (*scratch)[:0]
+	row := column.Extend(scratch, size+2)
+	clear(row)
 	bitCount := 8 * (size - headerSize)
 	appendHeader(row[:0], bitCount)
 	row[size], row[size+1] = 0xff, 0xff
@@ -62,8 +67,12 @@ func Build(keys ...*column.Values) Row {
 			mark(set, mod, &four)
 		}
 	}
-	return base64.StdEncoding.AppendEncode(nil, row[2:])
+	text := make(Row, base64.StdEncoding.EncodedLen(size))
+	base64.StdEncoding.Encode(text, row[2:])
+	return text
 }
+
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
 // Join returns the filter that has the given rows.
 func Join(rows []Row) string {

@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/hudi-go/hudi/schema"
 )
@@ -11,6 +12,8 @@ import (
 type Batch struct {
 	Len  int
 	Cols []*Vector
+
+	scattered bool // it shares no memory with another batch
 }
 
 // NewBatch returns an empty batch with a vector for each field.
@@ -176,13 +179,34 @@ func (b *Batch) Scatter(groupOf []int32, groups int) []Span {
 		return spans
 	}
 	for g := range spans {
-		spans[g] = (&Batch{Len: int(starts[g+1] - starts[g]), Cols: make([]*Vector, len(b.Cols))}).All()
+		piece := recycled.Get().(*Batch)
+		if piece.Len = int(starts[g+1] - starts[g]); len(piece.Cols) != len(b.Cols) {
+			piece.Cols = make([]*Vector, len(b.Cols))
+		}
+		spans[g] = piece.All()
 	}
 	// Column by column, so that each stays in the processor's cache.
 	for c, col := range b.Cols {
-		for g := 0; col != nil && g < groups; g++ {
-			spans[g].Batch.Cols[c] = col.Take(rows[starts[g]:starts[g+1]])
+		for g, span := range spans {
+			switch own, taken := span.Batch.Cols, rows[starts[g]:starts[g+1]]; {
+			case col == nil:
+				own[c] = nil
+			case own[c] == nil || own[c].Type != col.Type:
+				own[c] = col.Take(taken)
+			default:
+				own[c].Reset()
+				own[c].AppendTaken(col, taken)
+			}
 		}
 	}
 	return spans
+}
+
+var recycled = sync.Pool{New: func() any { return &Batch{scattered: true} }}
+
+// Recycle says that the span's rows will not be read again. If it is all of a batch that Scatter made, a later call reuses the memory.
+func (s Span) Recycle() {
+	if s.Batch.scattered && s.Len() == s.Batch.Len {
+		recycled.Put(s.Batch)
+	}
 }

@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"slices"
 	"unsafe"
 )
 
@@ -41,7 +40,8 @@ func View(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 func Extend[T any](s *[]T, n int) []T {
 	old := len(*s)
 	if cap(*s)-old < n {
-		*s = slices.Grow(*s, max(n, old))
+		// Unlike append, make leaves fresh pages untouched until they are used.
+		*s = append(make([]T, 0, max(old+n, 2*old, cap(*s)+cap(*s)/4)), *s...)
 	}
 	*s = (*s)[:old+n]
 	return (*s)[old:]

@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/hudi-go/hudi/internal/column"
 )
 
 // createdBy marks the files that can be patched. It has the form that
@@ -136,6 +138,9 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	f(p)
 	return len(p), nil
 }
+
+// WriteString spares the bloom filter a copy.
+func (f writerFunc) WriteString(s string) (int, error) { return f.Write(column.View(s)) }
 
 func (w *Writer) eachChunk(visit func(*format.ColumnChunk, []pageInfo)) {
 	leaves := len(w.layout.tree.leaves)
