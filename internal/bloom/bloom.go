@@ -6,12 +6,13 @@
 package bloom
 
 import (
-	"encoding/base64"
 	"encoding/binary"
 	"math"
 	"math/bits"
 	"strings"
 	"sync"
+
+	"github.com/segmentio/asm/base64"
 
 	"github.com/hudi-go/hudi/internal/column"
 )

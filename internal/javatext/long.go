@@ -28,6 +28,22 @@ func AppendLong(dst []byte, n int64) []byte {
 	return binary.LittleEndian.AppendUint64(dst, eightDigits(u%1e8)|zeroChars)
 }
 
+// AppendLongs appends each number as AppendLong does, and sets ends to dst's length after each.
+func AppendLongs[T int32 | int64](dst []byte, numbers []T, ends []int32) []byte {
+	for i, n := range numbers {
+		if at := len(dst); uint64(n) < 1e8 && cap(dst)-at >= 8 { // appendLeading, which is too large to inline
+			digits := eightDigits(uint64(n))
+			zeros := bits.TrailingZeros64(digits|1<<56) / 8
+			binary.LittleEndian.PutUint64(dst[at:at+8], (digits|zeroChars)>>(8*zeros&63))
+			dst = dst[:at+8-zeros]
+		} else {
+			dst = AppendLong(dst, int64(n))
+		}
+		ends[i] = int32(len(dst))
+	}
+	return dst
+}
+
 const zeroChars = 0x3030303030303030
 
 // appendLeading appends u, which is below 1e8, without leading zeros.

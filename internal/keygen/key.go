@@ -123,12 +123,7 @@ func integerKeys[T int32 | int64](numbers []T) (*column.Vector, error) {
 		least, most = min(least, n), max(most, n)
 	}
 	keys := newKeys(len(numbers), max(textLength(int64(least)), textLength(int64(most))))
-	data, ends := keys.Data, keys.Offsets[1:]
-	for i, n := range numbers {
-		data = javatext.AppendLong(data, int64(n))
-		ends[i] = int32(len(data))
-	}
-	return filled(keys, data)
+	return filled(keys, javatext.AppendLongs(keys.Data, numbers, keys.Offsets[1:]))
 }
 
 func (g *Generator) rowByRow(cols []*column.Vector) (*column.Vector, error) {

@@ -25,6 +25,13 @@ func (l *Layout) newGroup(rows int) *Group {
 	return &Group{l, rows, make([]chunk, len(l.tree.leaves)), memory}
 }
 
+// reserve makes room for about so many encoded bytes, since growing to it would copy them and touch twice the memory.
+func (g *Group) reserve(bytes int) {
+	if bytes = min(bytes, 64<<20); cap(g.memory.encoded) < bytes {
+		g.memory.encoded = make([]byte, 0, bytes+bytes/8)
+	}
+}
+
 // writing lends a chunk writer the group's memory.
 func (g *Group) writing(write func(*chunkWriter)) {
 	w := chunkWriters.Get().(*chunkWriter)
@@ -37,7 +44,11 @@ func (g *Group) writing(write func(*chunkWriter)) {
 // Encode makes a row group of the spans, whose first columns are the layout's.
 // A column that is nil in the first span is left for SetConstant.
 func (l *Layout) Encode(spans []column.Span) *Group {
-	g := l.newGroup(column.Rows(spans))
+	g, bytes := l.newGroup(column.Rows(spans)), 0
+	for _, s := range spans {
+		bytes += s.Size()
+	}
+	g.reserve(bytes / 2)
 	g.writing(func(w *chunkWriter) {
 		parts := make([][]leafRows, len(l.tree.leaves))
 		var plain []plainChunk

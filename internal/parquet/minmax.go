@@ -152,6 +152,8 @@ func minMaxOfStrings(data []byte) minMax {
 type rankedDictionary struct {
 	*column.Values
 	ranks []uint64
+	// extremes are the least and greatest of all entries. A page that has both needs no further look.
+	extremes [2]int32
 }
 
 func (d *rankedDictionary) reset(l *leaf, values *column.Values) {
@@ -169,30 +171,42 @@ func (d *rankedDictionary) reset(l *leaf, values *column.Values) {
 	for i := range values.Count() {
 		d.ranks = append(d.ranks, l.rank(values.At(i)[len(shared):]))
 	}
+	if d.extremes = [2]int32{-1, -1}; len(d.ranks) > 0 {
+		d.extremes = d.extremesOf(l, column.Sequence(len(d.ranks)))
+	}
+}
+
+func (d *rankedDictionary) extremesOf(l *leaf, indexes []int32) [2]int32 {
+	least, greatest, ranks := indexes[0], indexes[0], d.ranks
+	if len(ranks) == 1 {
+		return [2]int32{}
+	}
+	low, high := ranks[least], ranks[least]
+	for _, i := range indexes {
+		// Without branches, since few distinct values make the extremes recur at random.
+		rank := ranks[i]
+		if flag(rank <= low)&flag(i != least)|flag(rank >= high)&flag(i != greatest) == 0 {
+			continue
+		}
+		if rank < low || rank == low && l.compare(d.At(int(i)), d.At(int(least))) < 0 {
+			least, low = i, rank
+		}
+		if rank > high || rank == high && l.compare(d.At(int(i)), d.At(int(greatest))) > 0 {
+			greatest, high = i, rank
+		}
+		if d.extremes == [2]int32{least, greatest} {
+			break
+		}
+	}
+	return [2]int32{least, greatest}
 }
 
 func (d *rankedDictionary) minMax(l *leaf, indexes []int32) minMax {
 	if len(indexes) == 0 {
 		return minMax{}
 	}
-	least, greatest := indexes[0], indexes[0]
-	if ranks := d.ranks; len(ranks) > 1 {
-		low, high := ranks[least], ranks[least]
-		for _, i := range indexes {
-			// Without branches, since few distinct values make the extremes recur at random.
-			rank := ranks[i]
-			if flag(rank <= low)&flag(i != least)|flag(rank >= high)&flag(i != greatest) == 0 {
-				continue
-			}
-			if rank < low || rank == low && l.compare(d.At(int(i)), d.At(int(least))) < 0 {
-				least, low = i, rank
-			}
-			if rank > high || rank == high && l.compare(d.At(int(i)), d.At(int(greatest))) > 0 {
-				greatest, high = i, rank
-			}
-		}
-	}
-	m := minMax{min: d.At(int(least)), max: d.At(int(greatest))}
+	extremes := d.extremesOf(l, indexes)
+	m := minMax{min: d.At(int(extremes[0])), max: d.At(int(extremes[1]))}
 	if m.min == nil || m.max == nil { // a dictionary of just the empty string
 		m.min, m.max = []byte{}, []byte{}
 	}

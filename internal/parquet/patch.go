@@ -31,6 +31,7 @@ func (l *Layout) Patch(f File, group int, edits []Edit, replacements *column.Bat
 		offsets.cover(extent{chunk.OffsetIndexOffset, int64(chunk.OffsetIndexLength)})
 		bounds.cover(extent{chunk.ColumnIndexOffset, int64(chunk.ColumnIndexLength)})
 	}
+	g.reserve(int(f.GroupBytes(group)))
 	loaded, err := f.load(&g.memory.copied, stored, offsets, bounds)
 	if err != nil {
 		return nil, err

@@ -173,6 +173,8 @@ def root_cause(error):
 
 
 def answer(request, scope):
+    # Set anew each time, since a script may have taken one of these names for a variable.
+    scope.update({f.__name__: f for f in (start, read, write, rows_of, frame_of)})
     scope.update(spark=spark, jvm=jvm, args=request["args"], result=None)
     try:
         exec(request["code"], scope)
@@ -201,7 +203,7 @@ def main():
     os.dup2(2, 1)
     requests = queue.Queue()
     threading.Thread(target=receive, args=(lines, requests, sys.argv[1]), daemon=True).start()
-    scope = {f.__name__: f for f in (start, read, write, rows_of, frame_of)}
+    scope = {}
     while True:
         # With nobody left to read the reply, receive is about to clean up.
         with contextlib.suppress(BrokenPipeError):
