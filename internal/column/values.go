@@ -20,6 +20,9 @@ type Number interface {
 // As views bytes as a slice of T, which must hold no pointers.
 func As[T any](data []byte) []T {
 	var zero T
+	if len(data) < int(unsafe.Sizeof(zero)) {
+		return nil // a pointer to T would reach past the bytes, which the race detector's checks refuse
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(zero)))
 }
 
