@@ -65,6 +65,12 @@ func (e svcGo) die(rows ...spark.Row) {
 	m.must(doomed.Close(m.Context()))
 	m.must(os.RemoveAll(m.path))
 	m.must(os.Rename(frozen, m.path))
+	// Its heartbeat expires now, since archival would wait for that.
+	heartbeats, err := filepath.Glob(filepath.Join(m.path, ".hoodie", ".heartbeat", "*"))
+	m.must(err)
+	for _, heartbeat := range heartbeats {
+		m.must(os.WriteFile(heartbeat, []byte("0"), 0o600))
+	}
 }
 
 // svcFreezer is a lock that copies the table's folder before it publishes a completed instant.
