@@ -72,7 +72,7 @@ func isAbandoned(ctx context.Context, s *state.State, instant timeline.Instant) 
 
 // forgetUnlessBeating leaves the heartbeat of a writer that has yet to notice its rollback, so that archival waits for it.
 func forgetUnlessBeating(ctx context.Context, t *state.Table, instant string) (beating bool, err error) {
-	// Java's heartbeats, which are empty, can go on for as long as the JVM of a failed write lives.
+	// Java's heartbeats, which are empty, are not waited for: Spark does not write at the same time.
 	file, err := t.Loc.Stat(ctx, heartbeatKey(instant))
 	if err == nil && file.Size > 0 {
 		beating, err = isBeating(ctx, t, instant)
