@@ -60,7 +60,7 @@ func (d *JSONDecoder) Append(message []byte) error {
 		return nil
 	}
 	d.in.Len = row
-	truncate(d.row.Vector, row)
+	d.row.Truncate(row)
 	for i, absent := range d.in.Absent {
 		kept, _ := slices.BinarySearch(absent, int32(row))
 		if d.in.Absent[i] = absent[:kept]; kept == 0 {
@@ -68,25 +68,6 @@ func (d *JSONDecoder) Append(message []byte) error {
 		}
 	}
 	return errs.AtRow(row, err)
-}
-
-// truncate keeps the first n rows of a vector whose last row may be half made.
-func truncate(v *column.Vector, n int) {
-	if v.Len = n; v.Valid != nil {
-		v.Valid = v.Valid[:n]
-	}
-	switch {
-	case v.Type.Kind == schema.Struct:
-	case v.Width > 0:
-		v.Data = v.Data[:n*v.Width]
-	case v.Type.Nested():
-		v.Offsets, n = v.Offsets[:n+1], int(v.Offsets[n])
-	default:
-		v.Offsets, v.Data = v.Offsets[:n+1], v.Data[:v.Offsets[n]]
-	}
-	for _, child := range v.Children {
-		truncate(child, n)
-	}
 }
 
 func (d *JSONDecoder) appendRecord(p *jx.Decoder) error {
