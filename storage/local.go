@@ -218,7 +218,18 @@ func (l local) MakeDir(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return makeDir(name, false)
+	if err := makeDir(name, false); err != nil {
+		return err
+	}
+	return l.syncUpFrom(filepath.Dir(name)) // another writer may have made some of the folders, and not yet synced them
+}
+
+// syncUpFrom syncs a folder of the table and those above it.
+func (l local) syncUpFrom(dir string) (err error) {
+	for ; err == nil && len(dir) > len(l); dir = filepath.Dir(dir) {
+		err = syncDir(dir)
+	}
+	return errors.Join(err, syncDir(dir))
 }
 
 func (l local) Delete(ctx context.Context, keys ...string) error {
@@ -257,34 +268,14 @@ func (l local) Create(ctx context.Context, key string) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := createNew(name, false)
+	_, missing := os.Stat(filepath.Dir(name))
+	file, err := createNew(name, true)
 	if err != nil {
 		return nil, classify(err)
 	}
-	return &localWriter{file: file}, nil
-}
-
-type localWriter struct {
-	file             *os.File
-	written, started int64
-}
-
-func (w *localWriter) Write(p []byte) (int, error) {
-	const writeBehind = 2 << 20
-	n, err := w.file.Write(p)
-	if w.written += int64(n); w.written-w.started >= writeBehind {
-		end := w.written &^ (64<<10 - 1) // a page that is still being filled would be written twice
-		startWriteback(w.file, w.started, end-w.started)
-		w.started = end
+	w := &localWriter{file: file, syncFolders: syncDir}
+	if missing != nil {
+		w.syncFolders = l.syncUpFrom
 	}
-	return n, err
+	return w, nil
 }
-
-func (w *localWriter) Close() error {
-	if err := errors.Join(w.file.Sync(), w.file.Close()); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(w.file.Name()))
-}
-
-func (w *localWriter) Abort() { _ = w.file.Close() }

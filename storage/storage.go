@@ -62,6 +62,12 @@ type Writer interface {
 	Abort()
 }
 
+// Finisher is a [Writer] whose Close is better put off, so that many files share one wait for the disk.
+type Finisher interface {
+	// Finish says that nothing more will be written.
+	Finish()
+}
+
 // Entry describes a file.
 type Entry struct {
 	Key      string

@@ -141,7 +141,7 @@ func (o *Output) Rewrite(ctx context.Context, old *fileslice.Reader, edits basef
 // Abort gives the file up. The transaction deletes it.
 func (f *File) Abort() { f.sink.Abort() }
 
-// Finish makes the file durable and adds it to the output.
+// Finish ends the file and adds it to the output.
 func (f *File) Finish() error {
 	defer f.Abort()
 	footer, size, err := f.Close()

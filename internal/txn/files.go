@@ -1,19 +1,16 @@
 package txn
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/errs"
-	"github.com/hudi-go/hudi/internal/keygen"
-	"github.com/hudi-go/hudi/internal/props"
+	"github.com/hudi-go/hudi/internal/parallel"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/storage"
@@ -37,13 +34,13 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 	x.mu.Lock()
 	x.files = append(x.files, key)
 	if x.partitions[partition] == nil {
-		x.partitions[partition] = sync.OnceValue(func() error { return x.markPartition(ctx, partition) })
+		x.partitions[partition] = sync.OnceValue(func() error { return x.checkPartition(ctx, partition) })
 	}
-	markPartition := x.partitions[partition]
+	checkPartition := x.partitions[partition]
 	x.mu.Unlock()
 
 	if !replaces && !name.IsLog() {
-		if err := markPartition(); err != nil {
+		if err := checkPartition(); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +54,7 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 	if err != nil {
 		return nil, err
 	}
-	return fencedFile{w, func() error { return x.checkInflight(ctx) }}, nil
+	return &dataFile{Writer: w, ctx: ctx, txn: x, key: key}, nil
 }
 
 // checkInflight stops a writer that has been rolled back from adding files, which
@@ -70,18 +67,59 @@ func (x *Txn) checkInflight(ctx context.Context) error {
 	return err
 }
 
-// fencedFile checks again before it closes, which is when a file appears in a bucket.
-type fencedFile struct {
+// dataFile is durable by the time of the commit, if not when it is closed.
+type dataFile struct {
 	storage.Writer
-	check func() error
+	ctx    context.Context
+	txn    *Txn
+	key    string
+	queued bool
 }
 
-func (f fencedFile) Close() error {
-	if err := f.check(); err != nil {
-		f.Abort()
+// syncBatch bounds the files that are kept open for their sync.
+const syncBatch = 32
+
+// Close checks the fence again, since this is when a file appears in a bucket.
+// A sync is left for later where it can be: while it blocks, it keeps a core from encoding.
+func (f *dataFile) Close() error {
+	x := f.txn
+	if err := x.checkInflight(f.ctx); err != nil {
 		return err
 	}
-	return f.Writer.Close()
+	finisher, canWait := f.Writer.(storage.Finisher)
+	if !canWait {
+		return f.Writer.Close()
+	}
+	finisher.Finish()
+	var due []*dataFile
+	x.mu.Lock()
+	if f.queued, x.unsynced = true, append(x.unsynced, f); len(x.unsynced) == syncBatch {
+		due, x.unsynced = x.unsynced, nil
+	}
+	x.mu.Unlock()
+	return syncFiles(f.ctx, due)
+}
+
+func (f *dataFile) Abort() {
+	if !f.queued {
+		f.Writer.Abort()
+	}
+}
+
+func syncFiles(ctx context.Context, files []*dataFile) error {
+	defer abortFiles(files)
+	return parallel.Each(ctx, len(files), syncBatch, func(_ context.Context, i int) error {
+		if err := files[i].Writer.Close(); err != nil {
+			return fmt.Errorf("syncing %s: %w", files[i].key, err)
+		}
+		return nil
+	})
+}
+
+func abortFiles(files []*dataFile) {
+	for _, f := range files {
+		f.Writer.Abort()
+	}
 }
 
 // MarkedGroups returns the file groups that pending writes have begun to write to.
@@ -101,53 +139,6 @@ func MarkedGroups(ctx context.Context, s *state.State) (map[view.GroupID]bool, e
 		}
 	}
 	return groups, nil
-}
-
-// markPartition writes the file without which Hudi does not see a folder as a partition.
-func (x *Txn) markPartition(ctx context.Context, partition string) error {
-	key := path.Join(partition, view.PartitionMarker)
-	if _, err := x.Start.Loc.Stat(ctx, key); !errors.Is(err, errs.NotFound) {
-		return err
-	}
-	if err := x.checkNesting(ctx, partition); err != nil {
-		return err
-	}
-	depth := len(strings.FieldsFunc(partition, func(r rune) bool { return r == '/' }))
-	content := props.Properties{"commitTime": x.Instant.Time, "partitionDepth": strconv.Itoa(depth)}.Format("partition metadata")
-	if err := x.Start.Loc.Put(ctx, key, content, storage.PutOptions{IfAbsent: true}); err != nil {
-		if errors.Is(err, errs.Exists) {
-			return nil
-		}
-		return err
-	}
-	// Another writer may have been making the other partition at the same time.
-	err := x.checkNesting(ctx, partition)
-	if errors.Is(err, errs.Invalid) {
-		return errors.Join(err, x.Start.Loc.Delete(ctx, key))
-	}
-	return err
-}
-
-// checkNesting refuses a new partition that is inside another, or has another inside it.
-func (x *Txn) checkNesting(ctx context.Context, partition string) (err error) {
-	if partition == "" || x.Start.Props.Keys.URLEncode {
-		return nil
-	}
-	nested := keygen.CheckNesting(partition, func(outer string) bool {
-		_, statErr := x.Start.Loc.Stat(ctx, path.Join(outer, view.PartitionMarker))
-		err = cmp.Or(err, ignoreMissing(statErr))
-		return statErr == nil
-	})
-	inside, listErr := x.Start.Loc.List(ctx, partition, storage.ListOptions{Descend: always, KeysOnly: true})
-	for _, entry := range inside {
-		if path.Base(entry.Key) == view.PartitionMarker && nested == nil {
-			nested = keygen.CheckNesting(partitionOf(entry.Key), func(outer string) bool { return outer == partition })
-		}
-	}
-	if nested != nil {
-		return errs.New(errs.Invalid, "%w", nested)
-	}
-	return cmp.Or(err, listErr)
 }
 
 var (

@@ -202,7 +202,7 @@ func (l *Locked) filesOf(ctx context.Context, target timeline.Instant) ([]string
 	if err != nil {
 		return nil, err
 	}
-	all, err := view.StorageLister{Loc: l.Loc, Partitioned: len(l.Props.Partition) > 0}.All(ctx)
+	all, err := view.StorageLister{Loc: l.Loc, Partitioned: len(l.Props.Partition) > 0, Unmarked: true}.All(ctx)
 	files := map[string]bool{}
 	for partition, listed := range all {
 		for _, file := range listed {

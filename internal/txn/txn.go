@@ -31,7 +31,9 @@ type Txn struct {
 
 	mu         sync.Mutex
 	files      []string
-	partitions map[string]func() error
+	unsynced   []*dataFile
+	partitions map[string]func() error // each checked once
+	unmarked   []string
 }
 
 func newTxn(ctx context.Context, l *Locked, instant timeline.Instant) *Txn {
@@ -109,6 +111,12 @@ func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Tx
 // Commit checks the attempt against what others have done meanwhile, and
 // publishes it. Once it returns nil, the commit is durable.
 func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, intent Intent) (completed timeline.Instant, err error) {
+	if err := syncFiles(ctx, x.unsynced); err != nil {
+		return completed, err
+	}
+	if err := x.markPartitions(ctx); err != nil {
+		return completed, err
+	}
 	if err := x.awaitStorageClock(ctx); err != nil {
 		return completed, err
 	}
@@ -168,6 +176,7 @@ func (x *Txn) awaitStorageClock(ctx context.Context) error {
 func (x *Txn) Abort(ctx context.Context) {
 	x.end(ctx, func(ctx context.Context) error {
 		t := x.Start.Table
+		abortFiles(x.unsynced)
 		if err := t.Loc.Delete(ctx, x.files...); err != nil {
 			return err
 		}

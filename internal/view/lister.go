@@ -16,12 +16,14 @@ const PartitionMarker = ".hoodie_partition_metadata"
 type StorageLister struct {
 	Loc         storage.Location
 	Partitioned bool
+	// Unmarked includes the folders that are not partitions yet, where only uncommitted files can be.
+	Unmarked bool
 }
 
 // Partition implements [Lister].
 func (l StorageLister) Partition(ctx context.Context, partition string) ([]File, error) {
 	entries, err := l.Loc.List(ctx, partition, storage.ListOptions{})
-	return byPartition(entries, nil)[partition], err
+	return l.byPartition(entries, nil)[partition], err
 }
 
 // All implements [Lister].
@@ -38,23 +40,25 @@ func (l StorageLister) All(ctx context.Context) (map[string][]File, error) {
 		}
 	}
 	entries, err := l.Loc.List(ctx, "", options)
-	return byPartition(entries, otherTables), err
+	return l.byPartition(entries, otherTables), err
 }
 
 // byPartition leaves out the folders that are not marked as partitions, as Hudi does, and those of other tables.
-func byPartition(entries []storage.Entry, otherTables []string) map[string][]File {
+func (l StorageLister) byPartition(entries []storage.Entry, otherTables []string) map[string][]File {
 	files, marked := map[string][]File{}, map[string]bool{}
 	for _, entry := range entries {
 		dir, name := path.Split(entry.Key)
 		partition := strings.TrimSuffix(dir, "/")
-		if !strings.HasPrefix(name, PartitionMarker) {
-			files[partition] = append(files[partition], File{name, entry.Size})
-		} else if !slices.ContainsFunc(otherTables, func(root string) bool { return strings.HasPrefix(dir, root) }) {
+		switch {
+		case slices.ContainsFunc(otherTables, func(root string) bool { return strings.HasPrefix(dir, root) }):
+		case strings.HasPrefix(name, PartitionMarker):
 			marked[partition] = true
+		default:
+			files[partition] = append(files[partition], File{name, entry.Size})
 		}
 	}
 	for partition := range files {
-		if !marked[partition] {
+		if !marked[partition] && !l.Unmarked {
 			delete(files, partition)
 		}
 	}
