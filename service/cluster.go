@@ -101,27 +101,39 @@ func planClustering(ctx context.Context, s *state.State, o options) (groups [][]
 	if !o.automatic && slices.ContainsFunc(live, func(slice view.Slice) bool { _, ok := slice.Bucket(); return ok }) && !s.Props.Settings.Created {
 		return nil, errs.New(errs.Unsupported, "the table's files are those of a bucket index, and cannot be clustered")
 	}
+	live = slices.DeleteFunc(live, func(slice view.Slice) bool {
+		sortsAll := !o.automatic && len(o.sortBy) > 0
+		return slice.Size() >= cmp.Or(s.Props.Clustering.SmallSize, target/2) && !sortsAll
+	})
+	switch {
+	case !o.automatic && len(o.sortBy) > 0:
+		return likeSized(live, 1, 0), err
+	case !o.automatic:
+		return likeSized(live, 2, 0), err
+	}
+	// By itself it merges only files of a like size, so that a row is rewritten a few times in its life, not at every round.
+	enough := cmp.Or(s.Props.Clustering.MinFiles, defaultMinFiles)
+	if groups = likeSized(live, enough, 3); len(groups) > 0 || s.Props.Clustering.MinFiles != 0 {
+		return groups, err
+	}
+	// Files that have stopped changing can merge sooner, since the retention will not keep several versions of the result.
+	settled := slices.DeleteFunc(live, func(slice view.Slice) bool { return len(slice.Logs) > 0 || !s.Timeline.IsArchived(slice.Instant) })
+	return likeSized(settled, enough/2, 2), err
+}
+
+// likeSized returns the sets of at least enough slices that share a partition, and sizes within a factor of 2 to the given power, unless that is 0.
+func likeSized(live []view.Slice, enough, power int) (groups [][]view.Slice) {
 	type class struct {
 		partition string
 		tier      int
 	}
 	classes := map[class][]view.Slice{}
 	for _, slice := range live {
-		// Asked to sort, it sorts every file. By itself it merges only files of a like
-		// size, so that a row is rewritten a few times in its life, not at every round.
 		c := class{partition: slice.Partition}
-		if o.automatic {
-			c.tier = bits.Len64(uint64(slice.Size())>>18) / 3
+		if power > 0 {
+			c.tier = bits.Len64(uint64(slice.Size())>>18) / power
 		}
-		if slice.Size() < cmp.Or(s.Props.Clustering.SmallSize, target/2) || !o.automatic && len(o.sortBy) > 0 {
-			classes[c] = append(classes[c], slice)
-		}
-	}
-	enough := 2
-	if o.automatic {
-		enough = cmp.Or(s.Props.Clustering.MinFiles, defaultMinFiles)
-	} else if len(o.sortBy) > 0 {
-		enough = 1
+		classes[c] = append(classes[c], slice)
 	}
 	for _, c := range slices.SortedFunc(maps.Keys(classes), func(a, b class) int { return cmp.Or(cmp.Compare(a.partition, b.partition), a.tier-b.tier) }) {
 		if members := classes[c]; len(members) >= enough {
@@ -130,7 +142,7 @@ func planClustering(ctx context.Context, s *state.State, o options) (groups [][]
 			groups = append(groups, members)
 		}
 	}
-	return groups, err
+	return groups
 }
 
 func sortPaths(s *state.State, fields []string) (paths [][]int, _ error) {
