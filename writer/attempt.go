@@ -11,6 +11,7 @@ import (
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/keygen"
 	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/output"
@@ -29,6 +30,7 @@ type attempt struct {
 	*output.Output
 	shape   *state.Shape // of the files
 	rule    *merge.Rule
+	keys    *keygen.Generator
 	width   int // of the stored layout
 	where   *predicate.Predicate
 	planned map[view.GroupID]timeline.Instant
@@ -69,6 +71,9 @@ func (w *write) begin(ctx context.Context) (*attempt, error) {
 	a.width = len(a.shape.Target.Row.Fields)
 	if a.Output, err = output.New(x, a.shape); err == nil {
 		a.rule, err = a.shape.Rule()
+	}
+	if err == nil {
+		a.keys, err = a.shape.Keys()
 	}
 	if err == nil {
 		a.planned, err = txn.PendingPlans(ctx, x.Start.Timeline)

@@ -45,18 +45,18 @@ func (p *preparer) route(v merge.Versions, in *rows.Input) (pieces []piece, copi
 		destinations[i] = destination{partition: path, bucket: output.NoBucket}
 	}
 	r := regrouping{destinations, pathOf, v.Len}
-	switch hasDeletes := slices.ContainsFunc(v.Ops, merge.Op.IsDelete); {
+	switch {
 	case p.shape.Props.Index.Global && p.looksUp():
 		v.Cols[meta.PartitionPath] = pathColumn(paths, pathOf, v.Len)
 		r = regrouping{[]destination{{bucket: output.NoBucket, scope: everywhere}}, nil, v.Len}
-	case p.looksUp() && hasDeletes:
+	case p.looksUp() && v.HasDeletes():
 		if err := p.scopeDeletes(&r, v, in); err != nil {
 			return nil, false, err
 		}
 	case !p.looksUp() && p.bucketer != nil:
 		r.refine(bucketsOf(p.bucketer, v.Batch))
 	}
-	if !p.looksUp() && slices.ContainsFunc(v.Ops, merge.Op.IsDelete) {
+	if !p.looksUp() && v.HasDeletes() {
 		// Where nothing is looked up, a row that is marked as deleted is simply not written.
 		kept := column.Where(v.Len, func(row int) bool { return !v.Ops[row].IsDelete() })
 		v, r = v.Take(kept), regrouping{r.destinations, column.Gather(r.numbers(), kept), len(kept)}
@@ -66,8 +66,39 @@ func (p *preparer) route(v merge.Versions, in *rows.Input) (pieces []piece, copi
 	if p.Operation == timeline.OpDelete {
 		clear(v.Cols[meta.Count:])
 	}
-	pieces, copied = r.cut(withOps(v))
+	b, c := withOps(v), meta.Count+p.keys.Determined(paths)
+	if pathOf == nil || c < meta.Count || p.looksUp() || p.bucketer != nil || b.Len < column.LargeGroup*len(paths) {
+		pieces, copied = r.cut(b)
+		return pieces, copied, nil
+	}
+	// The partition field need not be copied: each piece views a run of its one value.
+	values := b.Cols[c]
+	b.Cols = slices.Clone(b.Cols)
+	b.Cols[c] = nil
+	if pieces, copied = r.cut(b); !copied {
+		b.Cols[c] = values
+	}
+	for number, row := 0, 0; copied && number < len(pieces); number++ {
+		row += slices.Index(pathOf[row:], int32(number))
+		pieces[number].Batch.Cols[c] = p.runOf(paths[number], values, row, pieces[number].Len())
+	}
 	return pieces, copied, nil
+}
+
+// runOf returns n copies of a row's value, which is that of its whole partition.
+func (p *preparer) runOf(partition string, values *column.Vector, row, n int) *column.Vector {
+	const mostRuns = 256
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	run := p.runs[partition]
+	if run == nil || run.Len < n {
+		if len(p.runs) >= mostRuns {
+			clear(p.runs)
+		}
+		run = values.Take(slices.Repeat([]int32{int32(row)}, n+n/4))
+		p.runs[partition] = run
+	}
+	return run.Slice(0, n)
 }
 
 func pathColumn(paths []string, pathOf []int32, rows int) *column.Vector {

@@ -226,6 +226,7 @@ func (s *editStream) Cut(end int64) (e basefile.Edits, err error) {
 		e.Rows = s.stamp(s.group.Partition).Fill(s.loaded.Slice(0, n), s.width).All()
 		updated, s.loaded = updated[:n], s.loaded.Slice(n, s.loaded.Len)
 	}
+	e.Positions, e.Deleted = make([]int64, 0, len(updated)), make([]bool, 0, len(updated))
 	for len(updated) > 0 || len(s.deleted) > 0 && s.deleted[0] < end {
 		next, isDelete := &updated, len(updated) == 0 || len(s.deleted) > 0 && s.deleted[0] < updated[0]
 		if isDelete {

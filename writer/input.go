@@ -9,6 +9,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -46,6 +47,9 @@ type preparer struct {
 	rule     *merge.Rule
 	bucketer *keygen.Bucketer
 	stored   []int // for each wanted field, its position in the stored layout; -1 for the delete flag alone
+
+	mu   sync.Mutex
+	runs map[string]*column.Vector // by partition
 }
 
 // prepared is a chunk that is ready to spool, or else its fault.
@@ -62,7 +66,7 @@ type piece struct {
 }
 
 func (w *write) newPreparer() (p *preparer, err error) {
-	p = &preparer{write: w, bucketer: w.shape.Bucketer()}
+	p = &preparer{write: w, bucketer: w.shape.Bucketer(), runs: map[string]*column.Vector{}}
 	if p.keys, err = w.shape.Keys(); err != nil {
 		return nil, err
 	}
@@ -157,7 +161,7 @@ func (p *preparer) check(in *rows.Input) (v merge.Versions, err error) {
 		v.Ops = p.rule.OpsOf(v.Batch, flags)
 	}
 	var live []byte // a delete needs only what identifies its row
-	if slices.ContainsFunc(v.Ops, merge.Op.IsDelete) {
+	if v.HasDeletes() {
 		live = make([]byte, v.Len)
 		for row, op := range v.Ops {
 			if !op.IsDelete() {
@@ -172,12 +176,17 @@ func (p *preparer) check(in *rows.Input) (v merge.Versions, err error) {
 			}
 		}
 	}
-	if len(p.shape.Props.Key) > 0 {
+	if len(p.shape.Props.Key) > 0 && !p.keysCanWait(v) {
 		if v.Cols[meta.RecordKey], err = p.keys.Keys(fieldsOf(v.Batch)); err != nil {
 			return v, err
 		}
 	}
 	return v, p.checkValues(v, in, live)
+}
+
+// keysCanWait reports whether nothing needs the rows' keys before they are encoded, when they take no lasting memory.
+func (p *preparer) keysCanWait(v merge.Versions) bool {
+	return !p.looksUp() && !p.sorted && p.bucketer == nil && p.keys.Integers(fieldsOf(v.Batch)) != nil
 }
 
 func fieldsOf(stored *column.Batch) *column.Batch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/basefile"
@@ -175,7 +176,7 @@ func (p *placement) appendTail(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	spans = p.withKeys(spans)
+	spans = p.withKeys(spans, column.New(meta.Text))
 	for i, s := range spans {
 		spans[i] = p.stamp(p.partition).Fill(s.Batch.Slice(s.From, s.To), p.width).All()
 	}
@@ -191,7 +192,10 @@ func (p *placement) stream(ctx context.Context) error {
 }
 
 func (p *placement) encode(spans []column.Span) *basefile.Group {
-	return p.Format.Encode(p.withKeys(spans), p.stamp(p.partition))
+	keys := keyVectors.Get().(*column.Vector)
+	defer keyVectors.Put(keys)
+	keys.Reset()
+	return p.Format.Encode(p.withKeys(spans, keys), p.stamp(p.partition))
 }
 
 func (p *placement) fill(ctx context.Context, groups iter.Seq2[*basefile.Group, error]) error {
@@ -207,16 +211,27 @@ func (p *placement) fill(ctx context.Context, groups iter.Seq2[*basefile.Group, 
 	})
 }
 
-// withKeys generates the keys of a table that has no key field.
-func (p *placement) withKeys(spans []column.Span) []column.Span {
-	if len(p.shape.Props.Key) > 0 {
+var keyVectors = sync.Pool{New: func() any { return column.New(meta.Text) }}
+
+// withKeys makes the keys that the rows lack: generated ones, or in the given vector those that could wait.
+func (p *placement) withKeys(spans []column.Span, keys *column.Vector) []column.Span {
+	if spans[0].Batch.Cols[meta.RecordKey] != nil {
 		return spans
 	}
 	task, first := int(p.tasks.Add(1)-1), 0
 	keyed := make([]column.Span, len(spans))
 	for i, s := range spans {
 		b := s.Batch.Slice(s.From, s.To)
-		b.Cols[meta.RecordKey] = keygen.Generated(p.Instant.Time, task, first, b.Len)
+		switch numbers := p.keys.Integers(fieldsOf(b)); {
+		case numbers != nil:
+			keygen.AppendIntegers(keys, numbers)
+			b.Cols[meta.RecordKey] = &column.Vector{Type: meta.Text, Len: b.Len, Values: keys.Range(first, keys.Len)}
+		case len(p.shape.Props.Key) > 0: // another writer has since promoted the integers to their own text
+			path, _ := p.shape.Target.Row.Find(p.shape.Props.Key[0])
+			b.Cols[meta.RecordKey] = &column.Vector{Type: meta.Text, Len: b.Len, Values: b.Field(path).Values}
+		default:
+			b.Cols[meta.RecordKey] = keygen.Generated(p.Instant.Time, task, first, b.Len)
+		}
 		keyed[i], first = b.All(), first+b.Len
 	}
 	return keyed

@@ -71,11 +71,7 @@ func (r *resolution) followPartitionFields(merged merge.Versions) error {
 	if merged.Cols[meta.PartitionPath] == nil || !r.rule.Combines() || r.Operation != timeline.OpUpsert {
 		return nil
 	}
-	keys, err := r.shape.Keys()
-	if err != nil {
-		return err
-	}
-	paths, pathOf, err := keys.Partitions(fieldsOf(merged.Batch))
+	paths, pathOf, err := r.keys.Partitions(fieldsOf(merged.Batch))
 	if err == nil {
 		merged.Cols[meta.PartitionPath] = pathColumn(paths, pathOf, merged.Len)
 	}

@@ -150,11 +150,11 @@ func (r *Reader) Locate(ctx context.Context, keys *Keys) (Hits, error) {
 		found[i], err = r.locateIn(ctx, int(groups[i]), keys)
 		return err
 	})
-	var all Hits
-	for _, hits := range found {
-		all.Keys, all.Positions = append(all.Keys, hits.Keys...), append(all.Positions, hits.Positions...)
+	members, positions := make([][]int32, len(found)), make([][]int64, len(found))
+	for i, hits := range found {
+		members[i], positions[i] = hits.Keys, hits.Positions
 	}
-	return all, err
+	return Hits{slices.Concat(members...), slices.Concat(positions...)}, err
 }
 
 func (r *Reader) locateIn(ctx context.Context, group int, keys *Keys) (hits Hits, err error) {
@@ -176,7 +176,7 @@ func (r *Reader) locateIn(ctx context.Context, group int, keys *Keys) (hits Hits
 		keys.FindAll(&batch.Cols[meta.RecordKey].Values, column.Extend(&members, batch.Len))
 		for row, member := range members {
 			if member >= 0 {
-				hits.Keys, hits.Positions = append(hits.Keys, member), append(hits.Positions, positions.Of(row))
+				column.Extend(&hits.Keys, 1)[0], column.Extend(&hits.Positions, 1)[0] = member, positions.Of(row)
 			}
 		}
 		positions.Advance(batch.Len)

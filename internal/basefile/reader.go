@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -122,11 +123,13 @@ func (r *Reader) Take(ctx context.Context, columns []int, positions []int64) (*c
 		return out, nil
 	}
 	for group := 0; group < r.Groups() && len(positions) > 0; group++ {
-		var ranges []parquet.Range
-		for start, end := r.GroupStart(group), r.GroupStart(group+1); len(positions) > 0 && positions[0] < end; positions = positions[1:] {
-			row := int(positions[0] - start)
+		n, _ := slices.BinarySearch(positions, r.GroupStart(group+1))
+		ranges := make([]parquet.Range, 0, n)
+		for _, position := range positions[:n] {
+			row := int(position - r.GroupStart(group))
 			ranges = parquet.AddRange(ranges, parquet.Range{From: row, To: row + 1})
 		}
+		positions = positions[n:]
 		for batch, err := range r.Read(ctx, parquet.Selection{Group: group, Columns: columns, Ranges: ranges, Reuse: true}) {
 			if err != nil {
 				return nil, err

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/hudi-go/hudi/internal/bloom"
+	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/parquet"
 )
@@ -48,9 +50,14 @@ func (w *Writer) Close() (*parquet.Footer, int64, error) {
 		entries = append(entries, [2]string{minKeyKey, string(keys.Min.At(0))}, [2]string{maxKeyKey, string(keys.Max.At(0))})
 	}
 	// The filter comes last, so that a reader that skips it finds the rest of the footer in the file's tail.
-	err := w.file.Close(append(entries, [2]string{bloomKey, bloom.Join(w.filters)})...)
+	text := filterTexts.Get().(*[]byte)
+	defer filterTexts.Put(text)
+	*text = bloom.Join((*text)[:0], w.filters)
+	err := w.file.Close(append(entries, [2]string{bloomKey, column.StringOf(*text)})...)
 	return footer, w.file.Size(), err
 }
+
+var filterTexts = sync.Pool{New: func() any { return new([]byte) }}
 
 // boundsInUTF16 reports whether bounds in byte order are sure to be bounds in
 // Java's order too. The two differ only between U+E000..U+FFFF and the

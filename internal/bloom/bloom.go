@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"strings"
 	"sync"
 
 	"github.com/segmentio/asm/base64"
@@ -60,14 +59,19 @@ func Build(keys ...*column.Values) Row {
 
 	set, mod := row[headerSize:size], newModulus(bitCount)
 	var four [4]hasher
+	pending := make([]chains, 0, 64)
 	for _, some := range keys {
 		for first, n := 0, some.Count(); first < n; first += len(four) {
 			for i := range four {
 				four[i].load(some.At(min(first+i, n-1)))
 			}
-			mark(set, mod, &four)
+			if column.Extend(&pending, 1)[0].compute(&four); len(pending) == cap(pending) {
+				mark(set, mod, column.As[uint32](column.BytesOf(pending)))
+				pending = pending[:0]
+			}
 		}
 	}
+	mark(set, mod, column.As[uint32](column.BytesOf(pending)))
 	text := make(Row, base64.StdEncoding.EncodedLen(size))
 	base64.StdEncoding.Encode(text, row[2:])
 	return text
@@ -75,8 +79,8 @@ func Build(keys ...*column.Values) Row {
 
 var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
-// Join returns the filter that has the given rows.
-func Join(rows []Row) string {
+// Join appends the filter that has the given rows.
+func Join(text []byte, rows []Row) []byte {
 	if len(rows) == 0 {
 		rows = []Row{Build()}
 	}
@@ -89,17 +93,14 @@ func Join(rows []Row) string {
 	for _, n := range []int{first/bitsPerKey + 1, 0, len(rows)} {
 		front = binary.BigEndian.AppendUint32(front, uint32(n))
 	}
-	var text strings.Builder
-	text.Grow(size + 2*dynamicSize)
-	text.WriteString(base64.StdEncoding.EncodeToString(append(front, 0xff, 0xff)))
-	for _, row := range rows[:len(rows)-1] {
-		text.Write(row)
+	text = append(column.Grow(text, size+2*dynamicSize), base64.StdEncoding.EncodeToString(append(front, 0xff, 0xff))...)
+	for _, row := range rows {
+		text = append(text, row...)
 	}
 	// No row follows the last, so its closing two bytes go.
-	last := rows[len(rows)-1]
-	text.Write(last[:len(last)-4])
-	text.WriteString(base64.StdEncoding.EncodeToString([]byte{sextets[last[len(last)-4]]<<2 | sextets[last[len(last)-3]]>>4}))
-	return text.String()
+	closing := text[len(text)-4:]
+	base64.StdEncoding.Encode(closing, []byte{sextets[closing[0]]<<2 | sextets[closing[1]]>>4})
+	return text
 }
 
 // modulus takes remainders without dividing (Lemire, Kaser and Kurz, 2019).

@@ -76,7 +76,7 @@ func TestReadsJavasFilters(t *testing.T) {
 func TestEachRowHoldsItsKeys(t *testing.T) {
 	rows := []Row{Build(numbered("key-%d", 0, 3000)), Build(numbered("key-%d", 3000, 3001)), Build(numbered("key-%d", 3001, 3500), numbered("key-%d", 3500, 4000))}
 	for _, whole := range []bool{true, false} {
-		f, err := open(Join(rows), true, whole)
+		f, err := open(joined(rows), true, whole)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -89,14 +89,14 @@ func TestEachRowHoldsItsKeys(t *testing.T) {
 		if wrong := len(matches(t, f, numbered("other-%d", 0, 100_000))); wrong > 20 {
 			t.Errorf("%d false positives in 100,000", wrong)
 		}
-		if whole && Join(f.Split()) != Join(rows) {
+		if whole && joined(f.Split()) != joined(rows) {
 			t.Error("splitting and joining changed the filter")
 		}
 	}
 }
 
 func FuzzOpen(f *testing.F) {
-	f.Add(Join([]Row{Build(valuesOf("a")), Build(valuesOf("b", "c"))}), true)
+	f.Add(joined([]Row{Build(valuesOf("a")), Build(valuesOf("b", "c"))}), true)
 	f.Add("/////wAAAAcBAAAAJzhlgAEB", false)
 	f.Fuzz(func(t *testing.T, text string, dynamic bool) {
 		filter, err := open(text, dynamic, true)
@@ -121,3 +121,5 @@ func BenchmarkBuild(b *testing.B) {
 		})
 	}
 }
+
+func joined(rows []Row) string { return string(Join(nil, rows)) }

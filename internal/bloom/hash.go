@@ -1,6 +1,9 @@
 package bloom
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 const multiplier = 0x5bd1e995
 
@@ -14,14 +17,24 @@ type hasher struct {
 }
 
 func (k *hasher) load(key []byte) {
-	k.length, k.words = uint32(len(key)), k.words[:0]
-	for ; len(key) >= 4; key = key[4:] {
-		word := binary.LittleEndian.Uint32(key) * multiplier
-		k.words = append(k.words, (word^word>>24)*multiplier)
+	if k.length = uint32(len(key)); len(k.words) != len(key)/4 {
+		k.words = slices.Grow(k.words[:0], len(key)/4)[:len(key)/4]
 	}
-	k.tail, k.factor = 0, 1
-	for _, b := range key {
-		k.tail, k.factor = k.tail<<8^uint32(int8(b)), multiplier
+	for i, words := 0, k.words; i < len(words); i++ {
+		word := binary.LittleEndian.Uint32(key[4*i:]) * multiplier
+		words[i] = (word ^ word>>24) * multiplier
+	}
+	key = key[len(key)&^3:]
+	signed := func(b byte) uint32 { return uint32(int8(b)) }
+	switch k.factor = multiplier; len(key) {
+	case 0:
+		k.tail, k.factor = 0, 1
+	case 1:
+		k.tail = signed(key[0])
+	case 2:
+		k.tail = signed(key[0])<<8 ^ signed(key[1])
+	default:
+		k.tail = signed(key[0])<<16 ^ signed(key[1])<<8 ^ signed(key[2])
 	}
 }
 
@@ -36,15 +49,24 @@ func (k *hasher) next(seed uint32) uint32 {
 	return hash ^ hash>>15
 }
 
-// mark sets the bits of four keys. Each hash waits for the one before, so one key alone would leave the processor idle.
-func mark(set []byte, mod modulus, keys *[4]hasher) {
+// chains is the hashes of four keys.
+type chains [hashCount][4]uint32
+
+// compute works on four keys in step. Each hash waits for the one before, so one key alone would leave the processor idle.
+func (out *chains) compute(keys *[4]hasher) {
 	var a, b, c, d uint32
-	for range hashCount {
+	for i := range out {
 		a, b, c, d = keys[0].next(a), keys[1].next(b), keys[2].next(c), keys[3].next(d)
-		w, x, y, z := mod.position(a), mod.position(b), mod.position(c), mod.position(d)
-		set[w/8] |= 1 << (w % 8)
-		set[x/8] |= 1 << (x % 8)
-		set[y/8] |= 1 << (y % 8)
-		set[z/8] |= 1 << (z % 8)
+		out[i] = [4]uint32{a, b, c, d}
+	}
+}
+
+// mark sets the bits for some hashes. In a loop of its own, the cache misses overlap.
+func mark(set []byte, mod modulus, hashes []uint32) {
+	for i, hash := range hashes {
+		hashes[i] = uint32(mod.position(hash))
+	}
+	for _, bit := range hashes {
+		set[bit/8] |= 1 << (bit % 8)
 	}
 }

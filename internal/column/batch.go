@@ -13,7 +13,7 @@ type Batch struct {
 	Len  int
 	Cols []*Vector
 
-	scattered bool // it shares no memory with another batch
+	reusable []*Vector // the columns' memory, if Scatter made it for this batch alone
 }
 
 // NewBatch returns an empty batch with a vector for each field.
@@ -105,6 +105,16 @@ func Concat(spans []Span) *Batch {
 		return spans[0].Batch.Slice(spans[0].From, spans[0].To)
 	}
 	out := spans[0].Batch.Empty()
+	for c, col := range out.Cols {
+		if col == nil || col.Type.Nested() {
+			continue
+		}
+		bytes := 0
+		for _, s := range spans {
+			bytes += len(s.Batch.Cols[c].Bytes(s.From, s.To))
+		}
+		col.grow(Rows(spans), bytes)
+	}
 	for _, s := range spans {
 		out.Append(s)
 	}
@@ -123,6 +133,11 @@ func Sequence(n int) []int32 {
 // GroupBy orders rows by their group number, keeping their order within each
 // group. Group g is rows[starts[g]:starts[g+1]].
 func GroupBy(groupOf []int32, groups int) (rows, starts []int32) {
+	rows = make([]int32, len(groupOf))
+	return rows, groupInto(rows, groupOf, groups)
+}
+
+func groupInto(rows, groupOf []int32, groups int) (starts []int32) {
 	starts = make([]int32, groups+2)
 	for _, g := range groupOf {
 		starts[g+2]++
@@ -130,12 +145,11 @@ func GroupBy(groupOf []int32, groups int) (rows, starts []int32) {
 	for g := 2; g < len(starts); g++ {
 		starts[g] += starts[g-1]
 	}
-	rows = make([]int32, len(groupOf))
 	for row, g := range groupOf {
 		rows[starts[g+1]] = int32(row)
 		starts[g+1]++
 	}
-	return rows, starts[:groups+1]
+	return starts[:groups+1]
 }
 
 // Gather returns the elements of s at the given positions.
@@ -165,13 +179,19 @@ func Repeat(t *schema.Type, value string, n int) *Vector {
 	return v
 }
 
+// LargeGroup is the average size from which the groups of a Scatter are large.
+const LargeGroup = 128
+
 // Scatter copies the rows into a span for each group. Large groups get a batch
 // of their own, so that keeping one does not keep the memory of all.
 func (b *Batch) Scatter(groupOf []int32, groups int) []Span {
-	const large = 128
-	rows, starts := GroupBy(groupOf, groups)
+	scratch := rowLists.Get().(*[]int32)
+	defer rowLists.Put(scratch)
+	*scratch = (*scratch)[:0]
+	rows := Extend(scratch, b.Len)
+	starts := groupInto(rows, groupOf, groups)
 	spans := make([]Span, groups)
-	if b.Len < large*groups {
+	if b.Len < LargeGroup*groups {
 		all := b.Take(rows)
 		for g := range spans {
 			spans[g] = Span{all, int(starts[g]), int(starts[g+1])}
@@ -181,32 +201,36 @@ func (b *Batch) Scatter(groupOf []int32, groups int) []Span {
 	for g := range spans {
 		piece := recycled.Get().(*Batch)
 		if piece.Len = int(starts[g+1] - starts[g]); len(piece.Cols) != len(b.Cols) {
-			piece.Cols = make([]*Vector, len(b.Cols))
+			piece.Cols, piece.reusable = make([]*Vector, len(b.Cols)), make([]*Vector, len(b.Cols))
 		}
 		spans[g] = piece.All()
 	}
 	// Column by column, so that each stays in the processor's cache.
 	for c, col := range b.Cols {
 		for g, span := range spans {
-			switch own, taken := span.Batch.Cols, rows[starts[g]:starts[g+1]]; {
-			case col == nil:
-				own[c] = nil
-			case own[c] == nil || own[c].Type != col.Type:
-				own[c] = col.Take(taken)
-			default:
-				own[c].Reset()
-				own[c].AppendTaken(col, taken)
+			if span.Batch.Cols[c] = nil; col == nil {
+				continue
 			}
+			own, taken := span.Batch.reusable, rows[starts[g]:starts[g+1]]
+			if own[c] == nil || own[c].Type != col.Type {
+				own[c] = col.withRoomFor(len(taken) + len(taken)/8) // so that later pieces fit too
+			}
+			own[c].Reset()
+			own[c].AppendTaken(col, taken)
+			span.Batch.Cols[c] = own[c]
 		}
 	}
 	return spans
 }
 
-var recycled = sync.Pool{New: func() any { return &Batch{scattered: true} }}
+var (
+	recycled = sync.Pool{New: func() any { return new(Batch) }}
+	rowLists = sync.Pool{New: func() any { return new([]int32) }}
+)
 
 // Recycle says that the span's rows will not be read again. If it is all of a batch that Scatter made, a later call reuses the memory.
 func (s Span) Recycle() {
-	if s.Batch.scattered && s.Len() == s.Batch.Len {
+	if s.Batch.reusable != nil && s.Len() == s.Batch.Len {
 		recycled.Put(s.Batch)
 	}
 }

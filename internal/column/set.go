@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -35,7 +34,7 @@ var seedLo, seedHi = rand.Uint64() | 1, rand.Uint64() | 1
 // Reset empties the set for about n values of the given width (0 if it varies).
 func (s *Set) Reset(width, n int) {
 	s.Clear(width)
-	s.prints = slices.Grow(s.prints[:0], n)
+	s.prints = Grow(s.prints[:0], n)
 	s.allocate(n)
 }
 
@@ -43,7 +42,7 @@ func (s *Set) Reset(width, n int) {
 func capacity(slots int) int {
 	const sparseSlots = 1 << 17
 	if slots <= sparseSlots {
-		return slots / 16
+		return slots / 8
 	}
 	return slots / 3
 }
@@ -100,7 +99,6 @@ func (s *Set) InsertAll(values *Values, out []int32) { s.lookUp(values, out, tru
 // FindAll sets out[i] to the number of the i-th value, or to -1.
 func (s *Set) FindAll(values *Values, out []int32) { s.lookUp(values, out, false) }
 
-// lookUp settles the usual cases, a hit or a miss in the first slot, without a call.
 func (s *Set) lookUp(values *Values, out []int32, insert bool) {
 	if len(out) > 1 && values.allEqual(len(out)) {
 		first := values.Range(0, 1)
@@ -108,33 +106,71 @@ func (s *Set) lookUp(values *Values, out []int32, insert bool) {
 		Fill(out, out[0])
 		return
 	}
-	data, offsets, width := values.Data, values.Offsets, values.Width
-	start, end := 0, 0
-	if width == 0 && len(out) > 0 {
-		end = int(offsets[0])
+	// Block by block in short loops, whose cache misses overlap.
+	var block [128]imprint
+	for from := 0; from < len(out); from += len(block) {
+		members := out[from:min(from+len(block), len(out))]
+		wanted, some := block[:len(members)], values.Range(from, from+len(members))
+		imprintAll(wanted, &some)
+		s.firstSlots(members, wanted)
+		for i := s.settled(members, wanted, 0, insert); i < len(members); i = s.settled(members, wanted, i+1, insert) {
+			members[i] = s.probe(some.At(i), wanted[i].lo, wanted[i].hi, insert)
+		}
 	}
-	for i := range out {
-		if start, end = end, end+width; width == 0 {
-			end = int(offsets[i+1])
-		}
-		length := end - start
-		if uint(length) > inlineSize || start+inlineSize > len(data) {
-			lo, hi := fingerprint(data[start:end])
-			out[i] = s.probe(data[start:end], lo, hi, insert)
-			continue
-		}
+}
+
+func imprintAll(out []imprint, values *Values) {
+	for i := imprintShort(out, values, 0); i < len(out); i = imprintShort(out, values, i+1) {
+		value := values.At(i)
+		out[i].lo, out[i].hi = fingerprint(value)
+		out[i].length = len(value)
+	}
+}
+
+// imprintShort goes on from value i while one load takes a whole value, and returns where it stopped.
+func imprintShort(out []imprint, values *Values, i int) int {
+	data := values.Data
+	load := func(start, length int) imprint {
 		window, mask := (*[inlineSize]byte)(data[start:start+inlineSize]), &masks[length]
-		lo, hi := binary.LittleEndian.Uint64(window[:8])&mask[0], binary.LittleEndian.Uint64(window[8:])&mask[1]
-		member := s.slots[s.home(lo, hi)] - 1
-		if member >= 0 {
-			if found := &s.prints[member]; (found.lo^lo)|(found.hi^hi)|uint64(found.length^length) != 0 {
-				member = s.probe(data[start:end], lo, hi, insert)
+		return imprint{binary.LittleEndian.Uint64(window[:8]) & mask[0], binary.LittleEndian.Uint64(window[8:]) & mask[1], length}
+	}
+	if width := values.Width; width > 0 {
+		for start := i * width; i < len(out) && width <= inlineSize && start+inlineSize <= len(data); i, start = i+1, start+width {
+			out[i] = load(start, width)
+		}
+		return i
+	}
+	for offsets := values.Offsets[:len(out)+1]; i < len(out); i++ {
+		start, length := int(offsets[i]), int(offsets[i+1]-offsets[i])
+		if uint(length) > inlineSize || start+inlineSize > len(data) {
+			break
+		}
+		out[i] = load(start, length)
+	}
+	return i
+}
+
+// firstSlots guesses each value's member by the first slot that it could be in.
+func (s *Set) firstSlots(members []int32, wanted []imprint) {
+	slots := s.slots
+	for i := range wanted[:len(members)] {
+		members[i] = slots[s.home(wanted[i].lo, wanted[i].hi)] - 1
+	}
+}
+
+// settled goes on from guess i while they are sure to be right, and returns where it stopped.
+func (s *Set) settled(members []int32, wanted []imprint, i int, insert bool) int {
+	prints, wanted := s.prints, wanted[:len(members)]
+	for ; i < len(members); i++ {
+		if member := members[i]; uint(member) < uint(len(prints)) {
+			if a, b := &prints[member], &wanted[i]; (a.lo^b.lo)|(a.hi^b.hi)|uint64(a.length^b.length) != 0 || b.length > inlineSize {
+				break
 			}
 		} else if insert {
-			member = s.probe(data[start:end], lo, hi, insert)
+			break
 		}
-		out[i] = member
 	}
+	return i
 }
 
 func (s *Set) probe(value []byte, lo, hi uint64, insert bool) int32 {

@@ -38,13 +38,20 @@ func StringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b
 // View views a string as bytes, which the caller must not change.
 func View(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// Extend lengthens *s by n elements of any content and returns them. It at
-// least doubles the capacity when it must grow, where append adds a quarter.
+// Grow is slices.Grow for large buffers. It at least doubles the length's room, where append adds a quarter.
+func Grow[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	// Unlike append, make leaves fresh pages untouched until they are used.
+	return append(make([]T, 0, max(len(s)+n, 2*len(s), cap(s)+cap(s)/4)), s...)
+}
+
+// Extend lengthens *s by n elements of any content and returns them.
 func Extend[T any](s *[]T, n int) []T {
 	old := len(*s)
 	if cap(*s)-old < n {
-		// Unlike append, make leaves fresh pages untouched until they are used.
-		*s = append(make([]T, 0, max(old+n, 2*old, cap(*s)+cap(*s)/4)), *s...)
+		*s = Grow(*s, n)
 	}
 	*s = (*s)[:old+n]
 	return (*s)[old:]

@@ -219,6 +219,21 @@ func (v *Vector) AppendTaken(src *Vector, rows []int32) {
 	}
 }
 
+// withRoomFor returns an empty vector that can take about n rows like v's.
+func (v *Vector) withRoomFor(n int) *Vector {
+	out := New(v.Type)
+	if !v.Type.Nested() && v.Len > 0 {
+		out.grow(n, len(v.Bytes(0, v.Len))*n/v.Len)
+	}
+	return out
+}
+
+func (v *Vector) grow(rows, bytes int) {
+	if v.Data = Grow(v.Data, bytes+Slack); v.Offsets != nil {
+		v.Offsets = Grow(v.Offsets, rows)
+	}
+}
+
 // Take returns a copy of the given rows.
 func (v *Vector) Take(rows []int32) *Vector {
 	out := New(v.Type)
@@ -291,10 +306,7 @@ func (v *Vector) Reserve(total int) {
 	if v.Width == 0 {
 		more *= 1.1
 	}
-	v.Data = slices.Grow(v.Data, int(more*float64(len(v.Data)))+Slack)
-	if v.Offsets != nil {
-		v.Offsets = slices.Grow(v.Offsets, total-v.Len)
-	}
+	v.grow(total-v.Len, int(more*float64(len(v.Data))))
 	for _, child := range v.Children {
 		child.Reserve(child.Len * total / v.Len)
 	}

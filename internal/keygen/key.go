@@ -39,6 +39,28 @@ func (g *Generator) Keys(b *column.Batch) (*column.Vector, error) {
 	return g.keys(cols)
 }
 
+// Integers returns the key field if it is one integer with no null, and otherwise nil.
+// Such keys cannot be bad, so they can wait for [AppendIntegers].
+func (g *Generator) Integers(b *column.Batch) *column.Vector {
+	if len(g.key) != 1 || g.named || g.key[0].typ.Kind != schema.Long && g.key[0].typ.Kind != schema.Int {
+		return nil
+	}
+	if v := b.Field(g.key[0].path); v != nil && v.FirstNull() < 0 {
+		return v
+	}
+	return nil
+}
+
+// AppendIntegers appends the keys for a vector that [Generator.Integers] returned.
+func AppendIntegers(keys, numbers *column.Vector) {
+	ends := column.Extend(&keys.Offsets, numbers.Len)
+	if keys.Len += numbers.Len; numbers.Width == 8 {
+		keys.Data = javatext.AppendLongs(keys.Data, column.As[int64](numbers.Data), ends)
+	} else {
+		keys.Data = javatext.AppendLongs(keys.Data, column.As[int32](numbers.Data), ends)
+	}
+}
+
 // KeyOf returns the record key for one value of each key field.
 func (g *Generator) KeyOf(values ...any) (string, error) {
 	if len(g.key) == 0 {
@@ -108,22 +130,14 @@ func (g *Generator) keys(cols []*column.Vector) (*column.Vector, error) {
 			}
 		}
 		return &column.Vector{Type: meta.Text, Len: v.Len, Values: v.Values}, nil
-	case f.typ.Kind == schema.Long:
-		return integerKeys(column.As[int64](v.Data))
-	case f.typ.Kind == schema.Int:
-		return integerKeys(column.As[int32](v.Data))
+	case v.Len > 0 && (f.typ.Kind == schema.Long || f.typ.Kind == schema.Int):
+		keys := newKeys(v.Len, max(textLength(v.Int(0)), textLength(v.Int(v.Len/2)), textLength(v.Int(v.Len-1))))
+		keys.Reset()
+		AppendIntegers(keys, v)
+		return filled(keys, keys.Data)
 	default:
 		return g.rowByRow(cols)
 	}
-}
-
-func integerKeys[T int32 | int64](numbers []T) (*column.Vector, error) {
-	var least, most T
-	for _, n := range numbers {
-		least, most = min(least, n), max(most, n)
-	}
-	keys := newKeys(len(numbers), max(textLength(int64(least)), textLength(int64(most))))
-	return filled(keys, javatext.AppendLongs(keys.Data, numbers, keys.Offsets[1:]))
 }
 
 func (g *Generator) rowByRow(cols []*column.Vector) (*column.Vector, error) {

@@ -2,6 +2,7 @@ package keygen
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -35,6 +36,9 @@ func (g *Generator) Partitions(b *column.Batch) (paths []string, pathOf []int32,
 	if len(g.levels) == 0 {
 		return []string{""}, nil, nil
 	}
+	if b.Len > 1 && !slices.ContainsFunc(g.levels, func(l level) bool { v := b.Field(l.path); return v == nil || !isRun(v, 0, v.Len) }) {
+		b = b.Slice(0, 1)
+	}
 	var all *labels
 	for i := range g.levels {
 		folders, err := g.levels[i].folders(b, i == 0)
@@ -58,6 +62,18 @@ func (g *Generator) Partitions(b *column.Batch) (paths []string, pathOf []int32,
 		return paths, nil, nil
 	}
 	return paths, all.of, nil
+}
+
+// Determined returns the column in which all the rows of each of these partitions have the same value, or -1.
+func (g *Generator) Determined(paths []string) int {
+	if len(g.levels) != 1 || slices.ContainsFunc(paths, func(path string) bool { return strings.HasSuffix(path, DefaultPartition) }) {
+		return -1
+	}
+	l := g.levels[0]
+	if kind := l.typ.Kind; l.clock != nil || len(l.path) > 1 || !l.isText() && kind != schema.Int && kind != schema.Long && kind != schema.Date {
+		return -1
+	}
+	return l.path[0]
 }
 
 // nest joins each row's outer and inner folders.

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -30,6 +31,11 @@ type Versions struct {
 	Ops []Op
 	// Lacks is nil, or has for each row nil or the columns that its partial update leaves out.
 	Lacks [][]bool
+}
+
+// HasDeletes reports whether any version removes its key.
+func (v Versions) HasDeletes() bool {
+	return bytes.IndexByte(column.BytesOf(v.Ops), byte(Delete)) >= 0 || bytes.IndexByte(column.BytesOf(v.Ops), byte(UnorderedDelete)) >= 0
 }
 
 // Rows returns a batch as plain upserts.
@@ -136,7 +142,7 @@ type Overridden struct {
 // Overridden takes the arguments of Fold.
 func (r *Rule) Overridden(v Versions, keyOf []int32, keys int) Overridden {
 	o := Overridden{r, v, map[int32]int{}}
-	if keys == v.Len || !slices.ContainsFunc(v.Ops, Op.IsDelete) {
+	if keys == v.Len || !v.HasDeletes() {
 		return o
 	}
 	wins, winner := r.contest(v, v), make([]int, 0, keys)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -15,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 )
 
@@ -86,7 +86,7 @@ func decompress(codec format.CompressionCodec, scratch *[]byte, src []byte, size
 	case size == 0:
 		return nil, nil
 	}
-	*scratch = slices.Grow((*scratch)[:0], size+padding)
+	*scratch = column.Grow((*scratch)[:0], size+padding)
 	out = (*scratch)[:size]
 	n := size
 	switch codec {

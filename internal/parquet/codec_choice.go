@@ -3,6 +3,7 @@ package parquet
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -16,9 +17,12 @@ type plainChunk struct {
 	values, raw, compressed int
 }
 
+// estimate is the size to which Snappy shrank a column's last sample, and for how many more bytes that stands.
+type estimate struct{ perMille, bytesLeft atomic.Int64 }
+
 // sample estimates, from its first values, what Snappy would save on a column.
 func (w *chunkWriter) sample(l *leaf, parts []leafRows) plainChunk {
-	const sampleBytes, worthSampling = 16 << 10, 64 << 10
+	const sampleBytes, worthSampling, sampleStandsFor = 48 << 10, 96 << 10, 4 << 20
 	c := plainChunk{leaf: l, parts: parts, codec: w.layout.codec}
 	for _, part := range parts {
 		c.values += part.values
@@ -32,25 +36,29 @@ func (w *chunkWriter) sample(l *leaf, parts []leafRows) plainChunk {
 	if c.compressed = c.raw; c.codec != format.Snappy || c.raw < worthSampling || l.physical == format.Boolean {
 		return c
 	}
-	w.body = w.body[:0]
-	for i, left := 0, 1+c.values*sampleBytes/c.raw; left > 0 && i < len(parts); i++ {
-		some := parts[i].Range(0, min(left, parts[i].values))
-		w.body, left = appendPlain(w.body, &some), left-some.Count()
+	estimate := &w.layout.estimates[l.index]
+	if estimate.bytesLeft.Add(-int64(c.raw)) < 0 {
+		w.body = w.body[:0]
+		for i, left := 0, 1+c.values*sampleBytes/c.raw; left > 0 && i < len(parts); i++ {
+			some := parts[i].Range(0, min(left, parts[i].values))
+			w.body, left = appendPlain(w.body, &some), left-some.Count()
+		}
+		estimate.perMille.Store(1000 * int64(len(compress(c.codec, &w.compressed, w.body))) / int64(len(w.body)))
+		estimate.bytesLeft.Store(sampleStandsFor)
 	}
-	c.compressed = int(float64(c.raw) * float64(len(compress(c.codec, &w.compressed, w.body))) / float64(len(w.body)))
+	c.compressed = int(int64(c.raw) * estimate.perMille.Load() / 1000)
 	return c
 }
 
-// chooseCodecs leaves uncompressed the columns on which Snappy saves least, as
-// long as the row group grows by no more than a fifth. Snappy takes about the same
-// time for every value, at each write, rewrite and read, however little it saves.
+// chooseCodecs leaves uncompressed the columns that Snappy shrinks least, as long as the row group
+// grows by no more than a quarter. It is slowest on just those, at each write, rewrite and read.
 func chooseCodecs(chunks []plainChunk, otherBytes int) {
 	spare := otherBytes
 	for _, c := range chunks {
 		spare += c.compressed
 	}
-	spare /= 5
-	saving := func(c plainChunk) float64 { return float64(c.raw-c.compressed) / float64(max(c.values, 1)) }
+	spare /= 4
+	saving := func(c plainChunk) float64 { return float64(c.raw-c.compressed) / float64(max(c.raw, 1)) }
 	slices.SortStableFunc(chunks, func(a, b plainChunk) int { return cmp.Compare(saving(a), saving(b)) })
 	for i, c := range chunks {
 		if saved := c.raw - c.compressed; saved != 0 && saved <= spare {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"math/bits"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -28,7 +29,7 @@ func (l *Layout) newGroup(rows int) *Group {
 // reserve makes room for about so many encoded bytes, since growing to it would copy them and touch twice the memory.
 func (g *Group) reserve(bytes int) {
 	if bytes = min(bytes, 64<<20); cap(g.memory.encoded) < bytes {
-		g.memory.encoded = make([]byte, 0, bytes+bytes/8)
+		g.memory.encoded = make([]byte, 0, 1<<bits.Len(uint(bytes))) // so that later groups fit too
 	}
 }
 
@@ -48,7 +49,7 @@ func (l *Layout) Encode(spans []column.Span) *Group {
 	for _, s := range spans {
 		bytes += s.Size()
 	}
-	g.reserve(bytes / 2)
+	g.reserve(bytes / 3 * 2)
 	g.writing(func(w *chunkWriter) {
 		parts := make([][]leafRows, len(l.tree.leaves))
 		var plain []plainChunk
@@ -56,6 +57,9 @@ func (l *Layout) Encode(spans []column.Span) *Group {
 		for field, n := range l.tree.root.children {
 			if spans[0].Batch.Cols[field] == nil {
 				continue
+			}
+			for _, l := range n.leaves {
+				parts[l.index] = make([]leafRows, 0, len(spans))
 			}
 			for _, s := range spans {
 				n.shred(s.Batch.Cols[field].Slice(s.From, s.To), func(l *leaf, rows leafRows) {

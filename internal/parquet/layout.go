@@ -26,13 +26,14 @@ const (
 	maxPageBytes    = 512 << 10 // unless one row is larger
 )
 
-// Layout is the schema and options of the files to be written. It is immutable.
+// Layout is the schema and options of the files to be written. It is safe for concurrent use.
 type Layout struct {
-	elements []format.SchemaElement
-	encoded  []byte // elements, to compare with a file's
-	tree     *tree
-	codec    format.CompressionCodec
-	pageRows int
+	elements  []format.SchemaElement
+	encoded   []byte // elements, to compare with a file's
+	tree      *tree
+	codec     format.CompressionCodec
+	pageRows  int
+	estimates []estimate // by leaf
 }
 
 // NewLayout returns the layout of files whose rows have the given struct type.
@@ -50,7 +51,7 @@ func NewLayout(row *schema.Type, options Options) (*Layout, error) {
 		return nil, err
 	}
 	codec, err := options.Codec.format()
-	return &Layout{elements, encodeSchema(elements), tree, codec, cmp.Or(options.PageRows, defaultPageRows)}, err
+	return &Layout{elements, encodeSchema(elements), tree, codec, cmp.Or(options.PageRows, defaultPageRows), make([]estimate, len(tree.leaves))}, err
 }
 
 func encodeSchema(elements []format.SchemaElement) []byte {

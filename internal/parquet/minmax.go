@@ -48,10 +48,18 @@ func floatOf(value []byte) float64 {
 	return column.As[float64](value)[0]
 }
 
+// prefixMasks[n] keeps the first n bytes of a big-endian number.
+var prefixMasks = func() (masks [9]uint64) {
+	for n := range masks {
+		masks[n] = ^(math.MaxUint64 >> (8 * n))
+	}
+	return masks
+}()
+
 // prefixOf returns the first eight bytes, padded with zeros, as a big-endian number.
 func prefixOf(value []byte) uint64 {
 	if cap(value) >= 8 {
-		return binary.BigEndian.Uint64(value[:8]) &^ (math.MaxUint64 >> (8 * min(len(value), 8)))
+		return binary.BigEndian.Uint64(value[:8]) & prefixMasks[min(len(value), 8)]
 	}
 	var padded [8]byte
 	copy(padded[:], value)
@@ -135,15 +143,29 @@ func minMaxOfStrings(data []byte) minMax {
 	greatest := least
 	low, high := prefixOf(least), prefixOf(least)
 	for at := 0; at < len(data); {
-		end := at + 4 + int(binary.LittleEndian.Uint32(data[at:at+4]))
-		value := data[at+4 : end]
-		prefix := prefixOf(value)
-		if prefix > high || prefix == high && bytes.Compare(value, greatest) > 0 {
+		// Most values are told from both extremes by their first eight bytes.
+		for at+12 <= len(data) {
+			window := (*[12]byte)(data[at:])
+			length := int(binary.LittleEndian.Uint32(window[:4]))
+			prefix := binary.BigEndian.Uint64(window[4:]) & prefixMasks[min(length, 8)]
+			if prefix <= low || prefix == high {
+				break
+			}
+			if prefix > high {
+				greatest, high = data[at+4:at+4+length], prefix
+			}
+			at += 4 + length
+		}
+		if at == len(data) {
+			break
+		}
+		value := data[at+4 : at+plainSize(data[at:], 1)]
+		if prefix := prefixOf(value); prefix >= high && bytes.Compare(value, greatest) > 0 {
 			greatest, high = value, prefix
-		} else if prefix < low || prefix == low && bytes.Compare(value, least) < 0 {
+		} else if prefix <= low && bytes.Compare(value, least) < 0 {
 			least, low = value, prefix
 		}
-		at = end
+		at += 4 + len(value)
 	}
 	return minMax{min: least, max: greatest}
 }

@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/hudi-go/hudi/internal/column"
 )
@@ -94,7 +93,7 @@ func readPlain(dst *column.Values, data []byte, n int) ([]byte, error) {
 		room = min(room, plainSize(data, n)) // the rest of the page may be far more than n values need
 	}
 	at, from := len(dst.Data), 0
-	out := slices.Grow(dst.Data, room+column.Slack)
+	out := column.Grow(dst.Data, room+column.Slack)
 	out = out[:cap(out)]
 	ends := column.Extend(&dst.Offsets, n)
 	for i := range ends {

@@ -90,7 +90,7 @@ func (f File) load(memory *[]byte, extents ...extent) (loadedParts, error) {
 		}
 		total += int(e.size)
 	}
-	*memory = slices.Grow(*memory, total+padding)
+	*memory = column.Grow(*memory, total+padding)
 	parts := loadedParts{}
 	for _, e := range extents {
 		if parts[e] = column.Extend(memory, int(e.size)); e.size > 0 {

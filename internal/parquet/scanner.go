@@ -89,6 +89,7 @@ func (s *scanner) close() {
 
 // take removes the ranges of the next batch.
 func (s *scanner) take() (taken []Range, rows int) {
+	taken = make([]Range, 0, min(len(s.Ranges), s.batchRows))
 	for len(s.Ranges) > 0 && rows < s.batchRows {
 		first := &s.Ranges[0]
 		n := min(first.To-first.From, s.batchRows-rows)

@@ -122,6 +122,7 @@ func (p *patcher) splice(old page, first int, edits []Edit, fresh page) (changed
 		return false, nil
 	}
 	out.reset(l, old.indexed)
+	out.data = column.Grow(out.data, len(old.data)+len(fresh.data))
 	add := func(x *rowIndex, from, to int) {
 		if from == to {
 			return

@@ -12,7 +12,7 @@ import (
 
 // A source cuts its rows into chunks of about this size.
 const (
-	ChunkRows  = 16 << 10
+	ChunkRows  = 32 << 10
 	ChunkBytes = 4 << 20
 )
 
