@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,14 @@ type Driver interface {
 
 	// Traits describes the storage.
 	Traits() Traits
+}
+
+// Swapper is a [Driver] that can replace a small file only if it has not changed. Java's storage-based lock needs one.
+type Swapper interface {
+	// ReadVersion returns a whole file, and the ETag or generation of that content.
+	ReadVersion(ctx context.Context, key string) (data []byte, version string, err error)
+	// Swap writes a file if it has the given version or, if that is empty, is absent. Otherwise it fails with table.ErrConflict.
+	Swap(ctx context.Context, key string, data []byte, version string) error
 }
 
 // Reader is an open file.
@@ -103,8 +112,16 @@ type Traits struct {
 	Unwritable error
 }
 
-// Open returns the location that a local path or a file: URL names.
-func Open(_ context.Context, pathOrURL string) (Location, error) {
+// Opener opens the URLs of one kind of storage. Each sub-package has one.
+type Opener interface {
+	// Schemes returns the URL schemes that it knows, such as "s3" and "s3a".
+	Schemes() []string
+	// Open returns a location that the caller must close.
+	Open(ctx context.Context, u *url.URL) (Location, error)
+}
+
+// Open returns the location that a local path, a file: URL or a URL of one of the openers names. Close it after use.
+func Open(ctx context.Context, pathOrURL string, openers ...Opener) (Location, error) {
 	scheme, _, isURL := strings.Cut(pathOrURL, ":/")
 	if !isURL || len(scheme) < 2 || strings.ContainsAny(scheme, `/\`) {
 		if pathOrURL == "" {
@@ -117,10 +134,23 @@ func Open(_ context.Context, pathOrURL string) (Location, error) {
 	if err != nil {
 		return Location{}, errs.New(errs.Invalid, "the table's %s URL is malformed", scheme)
 	}
+	for _, opener := range openers {
+		if slices.Contains(opener.Schemes(), parsed.Scheme) {
+			return opener.Open(ctx, parsed)
+		}
+	}
 	if parsed.Scheme != "file" || parsed.Host != "" && parsed.Host != "localhost" {
-		return Location{}, errs.New(errs.Unsupported, "no driver opens this %s URL: open a bucket and pass it to storage.In", parsed.Scheme)
+		return Location{}, errs.New(errs.Unsupported, "no driver opens this %s URL: pass storage.Open an opener, such as s3.Opener{}", parsed.Scheme)
 	}
 	return Dir(parsed.Path), nil
+}
+
+// Close frees the connections of a location that [Open] returned. A bucket that was passed to [In] stays open.
+func (l Location) Close() error {
+	if closer, ok := l.Driver.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
 }
 
 // Absolute returns the URI of a key. As in Hadoop, nothing is escaped.
