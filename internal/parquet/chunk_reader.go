@@ -50,7 +50,7 @@ func (f File) openChunk(group int, l *leaf, ranges []Range) (*chunkReader, error
 		}
 	}
 	r := chunkReaders.Get().(*chunkReader)
-	r.reset(l, chunk.Codec)
+	r.reset(l, chunk.Codec, int(chunk.NumValues))
 	r.source, r.plan, r.unread, r.stored, r.current, r.row = f.Source, plan, extent{}, nil, page{}, 0
 	return r, nil
 }

@@ -73,6 +73,34 @@ const padding = 64
 
 var errPageSize = errors.New("a page does not have the size that its header gives")
 
+// maxUnmeasured is the most that is allocated for a tightly packed page on its header's word alone.
+const maxUnmeasured = 16 << 20
+
+// inflatesTo reports whether src holds size bytes, without keeping them. LZ4 cannot be streamed, and is believed.
+func inflatesTo(codec format.CompressionCodec, src []byte, size int) bool {
+	const maxWindow = 128 << 20 // that of zstd's highest level
+	var stream io.Reader
+	switch codec {
+	case format.Gzip:
+		reader, err := gzip.NewReader(bytes.NewReader(src))
+		if err != nil {
+			return false
+		}
+		stream = reader
+	case format.Zstd:
+		reader, err := zstd.NewReader(bytes.NewReader(src), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		if err != nil {
+			return false
+		}
+		defer reader.Close()
+		stream = reader
+	default:
+		return true
+	}
+	_, err := io.CopyN(io.Discard, stream, int64(size))
+	return err == nil
+}
+
 // decompress returns the size bytes in src, in the memory of *scratch unless the codec is none.
 func decompress(codec format.CompressionCodec, scratch *[]byte, src []byte, size int) (out []byte, err error) {
 	expansion, known := maxExpansion[codec]
@@ -85,6 +113,8 @@ func decompress(codec format.CompressionCodec, scratch *[]byte, src []byte, size
 		return nil, errPageSize
 	case size == 0:
 		return nil, nil
+	case size > maxUnmeasured && size > maxExpansion[format.Snappy]*len(src) && !inflatesTo(codec, src, size):
+		return nil, errPageSize
 	}
 	*scratch = column.Grow((*scratch)[:0], size+padding)
 	out = (*scratch)[:size]

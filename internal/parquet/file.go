@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -94,6 +95,10 @@ func (f *Footer) checkGroups() error {
 			if group.NumRows > 0 && (!f.holds(chunkExtent(chunk)) || chunk.NumValues < group.NumRows ||
 				l.maxRep == 0 && chunk.NumValues != group.NumRows) {
 				return fmt.Errorf("column %s of row group %d has an impossible size", l.name(), g)
+			}
+			// No checksum covers the footer, and a column under a damaged name would be read as nulls.
+			if path := chunk.PathInSchema; len(path) == 0 || path[0] != l.path[0] || f.IsOurs() && !slices.Equal(path, l.path) || chunk.Type != l.physical {
+				return fmt.Errorf("column %s has another name or type in row group %d", l.name(), g)
 			}
 		}
 	}

@@ -55,14 +55,15 @@ func (p *storedPage) verify() error {
 type pageDecoder struct {
 	leaf       *leaf
 	codec      format.CompressionCodec
+	maxSlots   int // of a page: no checksum covers its header, so the footer's count bounds it
 	dictionary column.Values
 
 	plain, rep, def, values []byte
 	indexes                 []int32
 }
 
-func (d *pageDecoder) reset(l *leaf, codec format.CompressionCodec) {
-	d.leaf, d.codec = l, codec
+func (d *pageDecoder) reset(l *leaf, codec format.CompressionCodec, slots int) {
+	d.leaf, d.codec, d.maxSlots = l, codec, min(slots, maxPageSlots)
 	d.dictionary.Clear(l.width)
 }
 
@@ -144,7 +145,7 @@ func (d *pageDecoder) decode(stored *storedPage) (p page, err error) {
 	if err != nil {
 		return p, err
 	}
-	if s.slots < 0 || s.slots > maxPageSlots {
+	if s.slots < 0 || s.slots > d.maxSlots {
 		return p, fmt.Errorf("a page claims %d values", s.slots)
 	}
 	l := d.leaf
@@ -225,8 +226,14 @@ func decodeRare(l *leaf, data []byte, how format.Encoding, n int) (v column.Valu
 	if !ok {
 		return v, errs.New(errs.Unsupported, "the %v encoding is not supported", how)
 	}
-	if how != format.ByteStreamSplit && deltaCount(data) != uint64(n) {
-		return v, errRuns
+	if how != format.ByteStreamSplit {
+		rest, ok := skipDeltas(data, n)
+		if ok && how == format.DeltaByteArray { // the lengths of the prefixes, then those of the suffixes
+			_, ok = skipDeltas(rest, n)
+		}
+		if !ok {
+			return v, errRuns
+		}
 	}
 	switch v.Width = l.width; l.physical {
 	case format.Int32:
@@ -254,14 +261,28 @@ func asBytes[T column.Number](values []T, err error) ([]byte, error) {
 	return column.BytesOf(values), err
 }
 
-// deltaCount returns the third number of a DELTA header, for which the library allocates.
-func deltaCount(data []byte) (n uint64) {
-	for range 3 {
-		var length int
-		if n, length = binary.Uvarint(data); length <= 0 {
-			return 0
-		}
-		data = data[length:]
+// skipDeltas returns what follows a DELTA_BINARY_PACKED run. It reports false unless
+// the run has n numbers, because the library allocates for whatever count it claims.
+func skipDeltas(data []byte, n int) (rest []byte, ok bool) {
+	const maxBlock = 1 << 16
+	ok = true
+	number := func() uint64 {
+		value, length := binary.Uvarint(data)
+		data, ok = data[max(length, 0):], ok && length > 0
+		return value
 	}
-	return n
+	block, parts, count, _ := number(), number(), number(), number()
+	if count != uint64(n) || block > maxBlock || parts == 0 || parts > block {
+		return nil, false
+	}
+	perPart := int(block / parts)
+	for n--; n > 0 && ok; { // the first number is in the header
+		number() // the block's least delta
+		widths := data[:min(int(parts), len(data))]
+		data = data[len(widths):]
+		for ; n > 0 && len(widths) > 0; n, widths = n-perPart, widths[1:] {
+			data = data[min(perPart*int(widths[0])/8, len(data)):]
+		}
+	}
+	return data, ok
 }

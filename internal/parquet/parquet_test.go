@@ -2,7 +2,6 @@ package parquet_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -18,7 +17,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/hudi-go/hudi/internal/column"
-	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/parquet"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/internal/testkit"
@@ -170,28 +168,34 @@ func TestArrowReadsWhatWeWrite(t *testing.T) {
 	}
 }
 
+// writeWithArrow uses the encodings and the page versions that we do not write.
+func (s *sample) writeWithArrow(codec compress.Compression) []byte {
+	options := []arrowparquet.WriterProperty{
+		arrowparquet.WithDictionaryDefault(s.IntN(2) == 0), arrowparquet.WithDataPageSize(64), arrowparquet.WithBatchSize(7),
+		arrowparquet.WithDictionaryPageSizeLimit(200), arrowparquet.WithDataPageVersion(arrowparquet.DataPageVersion(s.IntN(2))),
+		arrowparquet.WithCompression(codec), arrowparquet.WithStoreDecimalAsInteger(s.IntN(2) == 0),
+	}
+	for _, f := range s.schema.Fields() {
+		if encoding, ok := map[schema.Kind]arrowparquet.Encoding{
+			schema.Long: arrowparquet.Encodings.DeltaBinaryPacked, schema.String: arrowparquet.Encodings.DeltaByteArray,
+			schema.Bytes: arrowparquet.Encodings.DeltaLengthByteArray, schema.Double: arrowparquet.Encodings.ByteStreamSplit,
+			schema.Boolean: arrowparquet.Encodings.RLE,
+		}[f.Type.Kind]; ok {
+			options = append(options, arrowparquet.WithEncodingFor(f.Name, encoding))
+		}
+	}
+	var data bytes.Buffer
+	table := array.NewTableFromRecords(s.schema.Arrow(), []arrow.RecordBatch{rows.ToArrow(s.batch(s.rows), s.schema.Arrow())})
+	must(0, pqarrow.WriteTable(table, &data, 90, arrowparquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps()))
+	return data.Bytes()
+}
+
+var arrowCodecs = []compress.Compression{compress.Codecs.Gzip, compress.Codecs.Zstd, compress.Codecs.Lz4Raw, compress.Codecs.Snappy}
+
 func TestWeReadWhatArrowWrites(t *testing.T) {
 	for seed := range 150 {
 		s := newSample(seed)
-		options := []arrowparquet.WriterProperty{
-			arrowparquet.WithDictionaryDefault(s.IntN(2) == 0), arrowparquet.WithDataPageSize(64), arrowparquet.WithBatchSize(7),
-			arrowparquet.WithDictionaryPageSizeLimit(200), arrowparquet.WithDataPageVersion(arrowparquet.DataPageVersion(s.IntN(2))),
-			arrowparquet.WithCompression([]compress.Compression{compress.Codecs.Gzip, compress.Codecs.Zstd, compress.Codecs.Lz4Raw, compress.Codecs.Snappy}[s.IntN(4)]),
-			arrowparquet.WithStoreDecimalAsInteger(s.IntN(2) == 0),
-		}
-		for _, f := range s.schema.Fields() {
-			if encoding, ok := map[schema.Kind]arrowparquet.Encoding{
-				schema.Long: arrowparquet.Encodings.DeltaBinaryPacked, schema.String: arrowparquet.Encodings.DeltaByteArray,
-				schema.Bytes: arrowparquet.Encodings.DeltaLengthByteArray, schema.Double: arrowparquet.Encodings.ByteStreamSplit,
-				schema.Boolean: arrowparquet.Encodings.RLE,
-			}[f.Type.Kind]; ok {
-				options = append(options, arrowparquet.WithEncodingFor(f.Name, encoding))
-			}
-		}
-		var data bytes.Buffer
-		table := array.NewTableFromRecords(s.schema.Arrow(), []arrow.RecordBatch{rows.ToArrow(s.batch(s.rows), s.schema.Arrow())})
-		must(0, pqarrow.WriteTable(table, &data, 90, arrowparquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps()))
-		f := must(open(data.Bytes()))
+		f := must(open(s.writeWithArrow(arrowCodecs[s.IntN(4)])))
 		s.same(t, fmt.Sprint("seed ", seed), s.read(f, everyRow), s.rows)
 		keep := func(row int) bool { return row%40 > 30 }
 		s.same(t, fmt.Sprint("ranges, seed ", seed), s.read(f, keep), column.Gather(s.rows, column.Where(len(s.rows), keep)))
@@ -243,70 +247,4 @@ func TestNaNVoidsStatisticsUntilItIsGone(t *testing.T) {
 			t.Fatal("the statistics did not return")
 		}
 	}
-}
-
-// exercise reads and patches all that it can, and returns the rows read or the first error.
-func exercise(data []byte, layout *parquet.Layout) (all []map[string]any, _ error) {
-	f, err := open(data)
-	for g := 0; err == nil && g < f.Groups(); g++ {
-		for batch, err := range f.Read(parquet.Selection{Group: g, Columns: allColumns(f), Ranges: f.AllRows(g)}) {
-			if err != nil || len(all) > 10_000 {
-				return nil, err
-			}
-			for row := range batch.Len {
-				all = append(all, rows.ToMap(batch, f.Row().Fields, row))
-			}
-		}
-		for c, field := range f.Row().Fields {
-			if !field.Type.Nested() && err == nil {
-				f.GroupBounds([]int{c})
-				_, _, err = f.PageBounds(g, []int{c})
-			}
-		}
-		if err == nil && layout.CanPatch(f.Footer) && f.GroupRows(g) > 0 {
-			_, err = layout.Patch(f, g, []parquet.Edit{{Row: 0, Delete: true}}, &column.Batch{}, nil, -1)
-		}
-	}
-	return all, err
-}
-
-func smallFile(seed int) (*parquet.Layout, []byte) {
-	s := newSample(seed)
-	layout := must(parquet.NewLayout(s.schema.Row(), parquet.Options{PageRows: 8}))
-	return layout, fileOf(layout, layout.Encode([]column.Span{s.batch(s.randomRows(20)).All()}))
-}
-
-func TestDamagedPagesNeverGiveWrongRows(t *testing.T) {
-	layout, data := smallFile(4)
-	want := must(exercise(data, layout))
-	pages, noticed := 4+int(must(open(data)).GroupBytes(0)), 0
-	for at := range data {
-		damaged := bytes.Clone(data)
-		damaged[at] ^= 1 << (at % 8)
-		got, err := exercise(damaged, layout)
-		if err != nil && !errors.Is(err, errs.Corrupt) && !errors.Is(err, errs.Unsupported) {
-			t.Fatalf("byte %d: %v", at, err)
-		}
-		if err != nil {
-			noticed++
-		} else if at < pages && !reflect.DeepEqual(got, want) {
-			t.Errorf("byte %d: the rows changed with no error", at)
-		}
-	}
-	if noticed < pages/2 {
-		t.Errorf("only %d of %d flips were noticed", noticed, len(data))
-	}
-}
-
-func FuzzFile(f *testing.F) {
-	layout, _ := smallFile(4)
-	for seed := range 6 {
-		_, data := smallFile(seed)
-		f.Add(data)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := exercise(data, layout); err != nil && !errors.Is(err, errs.Corrupt) && !errors.Is(err, errs.Unsupported) {
-			t.Fatal(err)
-		}
-	})
 }

@@ -22,7 +22,7 @@ type patcher struct {
 var patchers = sync.Pool{New: func() any { return new(patcher) }}
 
 func (p *patcher) patch(w *chunkWriter, l *leaf, old chunk, edits []Edit, fresh leafRows) (chunk, error) {
-	p.reset(l, old.codec)
+	p.reset(l, old.codec, old.slots)
 	switch {
 	case len(old.pages) == 0:
 		return old, errors.New("the page index is missing")
