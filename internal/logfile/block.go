@@ -85,7 +85,7 @@ func Split(file []byte) (blocks []Block) {
 }
 
 func parseBlock(data []byte) (b Block, size int) {
-	const maxHeaderEntries = 64
+	const maxHeaderEntries, maxInstant = 64, 64
 	b = Block{Type: Damaged, Header: map[HeaderKey]string{}}
 	c := cursor{data: data}
 	if !bytes.Equal(c.take(uint64(len(magic))), magic) {
@@ -101,17 +101,27 @@ func parseBlock(data []byte) (b Block, size int) {
 	}
 	version, kind := c.uint32(), BlockType(c.uint32())
 	for range min(c.uint32(), maxHeaderEntries) {
-		if key, value := HeaderKey(c.uint32()), c.take(uint64(c.uint32())); c.err == nil && (whole || key == InstantTime) {
+		if key, value := HeaderKey(c.uint32()), c.take(uint64(c.uint32())); c.err == nil && (whole || key == InstantTime && len(value) <= maxInstant) {
 			b.Header[key] = string(value)
 		}
 	}
-	if content := c.take(c.uint64()); whole && c.err == nil && version == formatVersion {
+	content := c.take(c.uint64())
+	for range min(c.uint32(), maxHeaderEntries) { // the footer
+		c.uint32()
+		c.take(uint64(c.uint32()))
+	}
+	// A block has no checksum, so all that it says twice must agree.
+	_, hasTarget := b.Header[TargetInstant]
+	if whole && c.err == nil && len(c.data) == 0 && version == formatVersion && kind <= CDCData && (kind != Command || hasTarget) {
 		b.Type, b.Content = kind, content
 	}
 	return b, body + int(length)
 }
 
-var errShort = errors.New("a block ends early")
+var (
+	errShort = errors.New("a block ends early")
+	errLong  = errors.New("a block goes on after its last record")
+)
 
 // cursor reads big-endian fields, and keeps its first error.
 type cursor struct {
@@ -127,6 +137,14 @@ func (c *cursor) take(n uint64) []byte {
 	head := c.data[:n]
 	c.data = c.data[n:]
 	return head
+}
+
+// end returns the first error, or one for bytes that are left over, as a damaged count leaves them.
+func (c *cursor) end() error {
+	if c.err == nil && len(c.data) > 0 {
+		return errLong
+	}
+	return c.err
 }
 
 func (c *cursor) uint32() uint32 {

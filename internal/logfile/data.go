@@ -94,7 +94,7 @@ func decodeAvro(codec *avro.Codec, content []byte, columns []int) (*column.Batch
 		}
 	}
 	out.Len = all.Len
-	return out, c.err
+	return out, c.end()
 }
 
 func header(instant, schemaText string) map[HeaderKey]string {

@@ -72,8 +72,8 @@ func (b *Block) Deleted(name string, ordering []*schema.Type) (Deleted, error) {
 			}
 		}
 	})
-	if c.err != nil {
-		return d, errs.CorruptFile(name, c.err)
+	if err := c.end(); err != nil {
+		return d, errs.CorruptFile(name, err)
 	}
 	return d, nil
 }

@@ -2,10 +2,13 @@ package logfile_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -85,20 +88,92 @@ func TestDeleteBlocksAreJavas(t *testing.T) {
 	}
 }
 
-func FuzzLog(f *testing.F) {
-	f.Add(sampleFile())
-	f.Fuzz(func(t *testing.T, file []byte) {
-		for _, block := range logfile.Split(file) {
-			_, deleteErr := block.Deleted("log", []*schema.Type{long})
-			data, err := block.Data("log")
-			if err == nil {
-				_, err = data.Decode([]int{len(data.Row.Fields) - 1})
+func TestACountOrTypeThatWouldLoseRecordsIsNoticed(t *testing.T) {
+	blocks := logfile.Split(sampleFile())
+	blocks[0].Content[7]--
+	if _, err := testkit.Must(blocks[0].Data("log")).Decode([]int{0}); !errors.Is(err, errs.Corrupt) {
+		t.Errorf("a lower count of records gave %v", err)
+	}
+	blocks[2].Content[8] = 0
+	if _, err := blocks[2].Deleted("log", nil); !errors.Is(err, errs.Corrupt) {
+		t.Errorf("a lower count of deletes gave %v", err)
+	}
+	blocks[2].Type = logfile.Command
+	if got := logfile.Split(blocks[2].Append(nil))[0].Type; got != logfile.Damaged {
+		t.Errorf("deletes that are marked as a command have type %d", got)
+	}
+}
+
+// checkBlock reads a block as its type says.
+func checkBlock(t *testing.T, block *logfile.Block) {
+	check := func(count int, vectors []*column.Vector, err error) {
+		if err != nil && (!errors.Is(err, errs.Corrupt) && !errors.Is(err, errs.Unsupported) || !strings.Contains(err.Error(), "the-log")) {
+			t.Fatal(err)
+		}
+		for i := 0; err == nil && i < len(vectors); i++ {
+			if vectors[i].Len != count {
+				t.Fatalf("a %v column has %d of %d rows", vectors[i].Type, vectors[i].Len, count)
 			}
-			for _, err := range []error{deleteErr, err} {
-				if err != nil && !errors.Is(err, errs.Corrupt) && !errors.Is(err, errs.Unsupported) {
-					t.Fatal(err)
-				}
+			for row := range min(count, 100) {
+				rows.Value(vectors[i], row)
 			}
 		}
+	}
+	if block.Type == logfile.Deletes {
+		orderings := [][]*schema.Type{nil, {long, meta.Text}, {schema.DecimalOf(5, 2)}}
+		for _, kind := range []schema.Kind{schema.Boolean, schema.Int, schema.Long, schema.Float, schema.Double, schema.Bytes, schema.Date, schema.Time, schema.Timestamp} {
+			orderings = append(orderings, []*schema.Type{{Kind: kind}})
+		}
+		for _, types := range orderings {
+			deleted, err := block.Deleted("the-log", types)
+			check(cmp.Or(deleted.Keys, new(column.Vector)).Len, deleted.Ordering, err)
+		}
+		return
+	}
+	data, err := block.Data("the-log")
+	if check(0, nil, err); err != nil {
+		return
+	}
+	all := make([]int, len(data.Row.Fields))
+	for c := range all {
+		all[c] = c
+	}
+	for _, columns := range [][]int{all, all[len(all)-1:]} {
+		batch, err := data.Decode(columns)
+		batch = cmp.Or(batch, new(column.Batch))
+		check(batch.Len, batch.Cols, err)
+	}
+}
+
+// FuzzLog takes its bytes as a file and as the content of one block, where a change of length does not break the framing.
+func FuzzLog(f *testing.F) {
+	f.Add(sampleFile(), uint8(logfile.Command), "")
+	for _, block := range logfile.Split(sampleFile()) {
+		f.Add(block.Content, uint8(block.Type), block.Header[logfile.Schema])
+	}
+	for _, ordering := range []string{"\x12\x0e\x05\x54\x3d\xf7\x29\xc0\x00", "\x18\x02\x04\x06\x02\x0e\x02a\x00", "\x16\x02", "\x08\x00\x00\x80\x3f"} {
+		payload := "\x02\x02\x02k\x00" + ordering + "\x00"
+		f.Add(append([]byte{0, 0, 0, 3, 0, 0, 0, byte(len(payload))}, payload...), uint8(logfile.Deletes), "")
+	}
+	for seed := range uint64(6) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		random := schema.New(testkit.RandomFields(r, 3, 2)...)
+		v := column.New(random.Row())
+		for range 1 + 70*int(seed/5) { // past the sample from which memory is reserved
+			testkit.Must(0, rows.AppendValue(v, testkit.RandomValue(r, random.Row(), 4)))
+		}
+		block := testkit.Must(logfile.AvroBlock("1", random.Avro("t"), &column.Batch{Len: v.Len, Cols: v.Children}))
+		f.Add(block.Content, uint8(block.Type), block.Header[logfile.Schema])
+	}
+	f.Fuzz(func(t *testing.T, data []byte, kind uint8, schemaText string) {
+		end := int64(0)
+		for _, block := range logfile.Split(data) {
+			if block.From != end || block.To <= end || block.To > int64(len(data)) {
+				t.Fatalf("after byte %d of %d comes a block from %d to %d", end, len(data), block.From, block.To)
+			}
+			end = block.To
+			checkBlock(t, &block)
+		}
+		checkBlock(t, &logfile.Block{Type: logfile.BlockType(kind % 8), Header: map[logfile.HeaderKey]string{logfile.Schema: schemaText}, Content: data})
 	})
 }
