@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/errs"
-	"github.com/hudi-go/hudi/internal/logfile"
 	"github.com/hudi-go/hudi/internal/lsm"
-	"github.com/hudi-go/hudi/schema"
-	"github.com/hudi-go/hudi/storage"
 )
 
 // historyCache keeps what has been read of the archive, which only grows.
@@ -142,7 +137,7 @@ func (t *Timeline) archivedMetadata(ctx context.Context, instant Instant) (metad
 					continue
 				}
 				if metadata, err = decode[CommitMetadata](entry.Metadata); err != nil {
-					return errs.CorruptFile(file.Name, err)
+					return errs.CorruptFile(t.layout.HistoryDir+"/"+file.Name, err)
 				}
 				return nil
 			}
@@ -153,54 +148,4 @@ func (t *Timeline) archivedMetadata(ctx context.Context, instant Instant) (metad
 		err = errs.New(errs.NotFound, "the history has no commit %s", instant.Time)
 	}
 	return metadata, err
-}
-
-// legacyHistory reads version 6's archive: log files of Avro records, one for each state of an instant.
-func (t *Timeline) legacyHistory(ctx context.Context) (instants []Instant, _ error) {
-	files, err := t.loc.List(ctx, t.layout.HistoryDir, storage.ListOptions{KeysOnly: true})
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		if !strings.HasPrefix(path.Base(file.Key), ".commits_.archive.") {
-			continue
-		}
-		content, err := t.loc.Read(ctx, file.Key)
-		if err != nil {
-			return nil, err
-		}
-		for _, block := range logfile.Split(content) {
-			if block.Type != logfile.AvroData {
-				continue
-			}
-			archived, err := instantsIn(&block, file.Key)
-			if err != nil {
-				return nil, err
-			}
-			instants = append(instants, archived...)
-		}
-	}
-	return instants, nil
-}
-
-func instantsIn(block *logfile.Block, name string) (instants []Instant, _ error) {
-	data, err := block.Data(name)
-	if err != nil {
-		return nil, err
-	}
-	var columns []int
-	for _, field := range []string{"commitTime", "actionType", "actionState"} {
-		path, t := data.Row.Find(field)
-		if t == nil || t.Kind != schema.String {
-			return nil, errs.CorruptFile(name, errors.New("its records have no "+field))
-		}
-		columns = append(columns, path[0])
-	}
-	entries, err := data.Decode(columns)
-	for i := 0; err == nil && i < entries.Len; i++ {
-		if time := string(entries.Cols[0].At(i)); string(entries.Cols[2].At(i)) == "COMPLETED" {
-			instants = append(instants, Instant{time, time, Action(entries.Cols[1].At(i)), Completed})
-		}
-	}
-	return instants, err
 }

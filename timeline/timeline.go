@@ -212,6 +212,10 @@ func Read[T Record](ctx context.Context, t *Timeline, instant Instant) (*T, erro
 		return nil, err
 	}
 	record, err := decode[T](data)
+	// Java takes an empty file for an empty record. Here that would bring back replaced rows, or let a savepoint's files be cleaned.
+	if len(data) == 0 && instant.IsCompleted() && (instant.Action.Final() == ReplaceCommit || instant.Action == Savepoint) {
+		err = errors.New("it is empty")
+	}
 	if err != nil {
 		return nil, errs.CorruptFile(t.Key(instant), err)
 	}
@@ -227,7 +231,10 @@ func decode[T Record](data []byte) (*T, error) {
 	if len(data) == 0 {
 		return record, nil
 	}
-	return record, avrometa.Unmarshal(data, record)
+	if err := avrometa.Unmarshal(data, record); err != nil {
+		return nil, err
+	}
+	return record, checkPaths(record)
 }
 
 // Remember saves a later Read of a file that the caller has just written.

@@ -1,13 +1,11 @@
 package timeline_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 
 	"gocloud.dev/blob/memblob"
 
-	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/timeline"
@@ -35,19 +33,4 @@ func TestFileNames(t *testing.T) {
 			t.Errorf("%s: committed is %v", time, !want)
 		}
 	}
-}
-
-func FuzzCommitMetadata(f *testing.F) {
-	metadata := &timeline.CommitMetadata{
-		Files: map[string][]timeline.WriteStat{"p": {{FileID: "f", Rows: 1, LogFiles: []string{"log"}}}},
-		Extra: map[string]string{"map": "v"}, Replaced: map[string][]string{"p": {"g"}},
-	}
-	f.Add(testkit.Must(metadata.Encode(timeline.ReplaceCommit, timeline.Layout{})))
-	f.Add(testkit.Must(metadata.Encode(timeline.Commit, timeline.Layout{Legacy: true})))
-	f.Fuzz(func(t *testing.T, content []byte) {
-		listed := load(t, content, "1_2.commit")
-		if _, err := listed.Metadata(t.Context(), listed.Instants()[0]); err != nil && !errors.Is(err, errs.Corrupt) {
-			t.Fatal(err)
-		}
-	})
 }

@@ -237,8 +237,13 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		batch := column.NewBatch(codec.Schema().Fields())
-		if _, err := codec.Decode(batch, data); err != nil {
+		checked, checkErr := codec.Check(data)
+		rest, err := codec.Decode(batch, data)
+		if err != nil {
 			return
+		}
+		if checkErr != nil || len(checked) != len(rest) {
+			t.Errorf("decoding leaves %d bytes, but checking %d and %v", len(rest), len(checked), checkErr)
 		}
 		first := must(codec.Append(nil, batch, 0))
 		must(codec.Decode(batch, first))

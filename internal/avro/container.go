@@ -32,6 +32,8 @@ type Container struct {
 	name  string
 	r     *bufio.Reader
 	Codec *Codec
+	// Metadata is the header's entries.
+	Metadata map[string]string
 	// Inflate decompresses a block's data.
 	Inflate func([]byte) ([]byte, error)
 	sync    [syncSize]byte
@@ -50,6 +52,7 @@ func OpenContainer(name string, r *bufio.Reader) (*Container, error) {
 	if err != nil {
 		return nil, c.fault(err)
 	}
+	c.Metadata = metadata
 	if c.Inflate = inflaters[metadata["avro.codec"]]; c.Inflate == nil {
 		return nil, errs.New(errs.Unsupported, "%s is compressed with %q: use null, deflate, snappy or zstandard", name, metadata["avro.codec"])
 	}
@@ -188,6 +191,11 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 })
 
 func inflateZstandard(data []byte) ([]byte, error) {
+	const bestRatio = 1 << 15
+	var frame zstd.Header
+	if frame.Decode(data) == nil && frame.FrameContentSize > bestRatio*uint64(len(data)) {
+		return nil, errBlockSize
+	}
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return nil, fmt.Errorf("starting zstandard: %w", err)

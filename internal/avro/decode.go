@@ -38,11 +38,21 @@ func (c *Codec) Decode(dst *column.Batch, data []byte) (rest []byte, err error) 
 	return data[r.at:], nil
 }
 
+// Check steps over the record at the start of data, and returns the bytes after it.
+// Unlike a skip in Decode, it looks inside the lists and maps whose size is given.
+func (c *Codec) Check(data []byte) (rest []byte, err error) {
+	r := reader{data: data, thorough: true}
+	r.skipChildren(&plan{children: c.fields})
+	return data[r.at:], r.err
+}
+
 // reader keeps its first error, and from then on reads only zeros.
 type reader struct {
 	data []byte
 	at   int
 	err  error
+
+	thorough bool
 }
 
 func (r *reader) fail(err error) {
@@ -203,6 +213,9 @@ func (r *reader) skip(p *plan) {
 		r.skipChildren(p)
 	case schema.List, schema.Map:
 		for count, size := r.block(); count > 0; count, size = r.block() {
+			if r.thorough {
+				size = 0
+			}
 			r.at += size
 			for ; size == 0 && count > 0 && r.err == nil; count-- {
 				r.skipChildren(p)

@@ -18,14 +18,17 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/google/uuid"
 	"github.com/linkedin/goavro/v2"
 
 	"github.com/hudi-go/hudi/internal/avro"
@@ -153,18 +156,30 @@ func codecOf(schemaText string) (codec *goavro.Codec, err error) {
 	return codec, err
 }
 
+// checksumKey is our entry in a container's header. Hudi's own files have no
+// checksum, though one wrong letter in a field's name loses the field.
+const checksumKey = "hudi-go.crc32"
+
+func checksumOf(schemaText string, datum []byte) string {
+	return fmt.Sprintf("%08x", crc32.Update(crc32.ChecksumIEEE(column.View(schemaText)), crc32.IEEETable, datum))
+}
+
 // Marshal returns an object container file that holds the one record.
 func Marshal[T any](record *T) ([]byte, error) {
-	codec, err := codecOf(Schema(reflect.TypeFor[T]()))
+	datum, err := Datum(record)
 	if err != nil {
 		return nil, err
 	}
-	var file bytes.Buffer
-	writer, err := goavro.NewOCFWriter(goavro.OCFConfig{W: &file, Codec: codec})
-	if err == nil {
-		err = writer.Append([]any{toNative(reflect.ValueOf(record), false)})
+	// The framing is done here, because goavro writes the header before it has encoded the record.
+	schemaText, marker := Schema(reflect.TypeFor[T]()), uuid.New()
+	header := []string{"avro.schema", schemaText, "avro.codec", "null", checksumKey, checksumOf(schemaText, datum)}
+	file := binary.AppendVarint([]byte(avro.Magic), int64(len(header)/2))
+	for _, text := range header {
+		file = append(binary.AppendVarint(file, int64(len(text))), text...)
 	}
-	return file.Bytes(), err
+	file = append(append(file, 0), marker[:]...)
+	file = binary.AppendVarint(binary.AppendVarint(file, 1), int64(len(datum)))
+	return slices.Concat(file, datum, marker[:]), nil
 }
 
 // Datum returns the record alone, in Avro's binary form.
@@ -254,11 +269,18 @@ func firstRecord(data []byte) (schemaText string, datum []byte, _ error) {
 	if !ok || block.Records == 0 {
 		return "", nil, cmp.Or(err, errors.New("it holds no record"))
 	}
-	fields := container.Codec.Schema()
-	if datum, err = container.Inflate(block.Data); err == nil {
-		_, err = container.Codec.Decode(&column.Batch{Cols: make([]*column.Vector, len(fields.Fields()))}, datum)
+	if datum, err = container.Inflate(block.Data); err != nil {
+		return "", nil, err
 	}
-	return fields.Avro(""), datum, err
+	schemaText = container.Metadata["avro.schema"]
+	if sum, ok := container.Metadata[checksumKey]; ok && sum != checksumOf(schemaText, datum) {
+		return "", nil, errors.New("it does not match its checksum")
+	}
+	rest, err := container.Codec.Check(datum)
+	if err == nil && block.Records == 1 && len(rest) > 0 {
+		err = errors.New("it goes on after its record")
+	}
+	return schemaText, datum, err
 }
 
 func fromNative(v reflect.Value, native any, mayBeUnion bool) {

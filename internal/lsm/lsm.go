@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,6 +53,7 @@ type History struct {
 	loc     storage.Location
 	dir     string
 	version int
+	confirm func(context.Context) error
 	Files   []File `json:"files"`
 }
 
@@ -80,13 +83,35 @@ func Load(ctx context.Context, loc storage.Location, dir string) (*History, erro
 			return h, err
 		}
 	}
-	if text, err = loc.Read(ctx, h.manifestKey(h.version)); err != nil {
+	if h.Files, err = h.readManifest(ctx, h.version); errors.Is(err, errs.NotFound) {
+		// It stays a NotFound too, since archival may have moved on between the two reads.
+		err = errs.CorruptFile(dir+"/"+versionFile, err)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, h); err != nil {
-		return nil, errs.CorruptFile(h.manifestKey(h.version), err)
-	}
 	return h, nil
+}
+
+var fileName = regexp.MustCompile(`^\d+_\d+_\d+\.parquet$`)
+
+// readManifest is strict, because archival deletes the files that no manifest lists.
+func (h *History) readManifest(ctx context.Context, version int) ([]File, error) {
+	text, err := h.loc.Read(ctx, h.manifestKey(version))
+	if err != nil {
+		return nil, err
+	}
+	var listed History
+	if err = json.Unmarshal(text, &listed); err == nil && listed.Files == nil {
+		err = errors.New("it has no list of files")
+	}
+	if i := slices.IndexFunc(listed.Files, func(f File) bool { return !fileName.MatchString(f.Name) }); i >= 0 {
+		err = fmt.Errorf("%q is not the name of a history file", listed.Files[i].Name)
+	}
+	if err != nil {
+		return nil, errs.CorruptFile(h.manifestKey(version), err)
+	}
+	return listed.Files, nil
 }
 
 // manifestVersion returns 0 for a file that is not a manifest.

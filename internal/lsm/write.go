@@ -25,8 +25,9 @@ const (
 	keptManifests  = 3 // for readers that are under way
 )
 
-// Append adds entries, which are in order of time. The caller holds the table's lock.
-func (h *History) Append(ctx context.Context, entries []Entry) error {
+// Append adds entries, which are in order of time. The caller holds the table's lock, and confirm fails once it has lost it.
+func (h *History) Append(ctx context.Context, entries []Entry, confirm func(context.Context) error) error {
+	h.confirm = confirm
 	added, err := h.write(ctx, *entries[0].Time, *entries[len(entries)-1].Time, 0, func(yield func(Entry, error) bool) {
 		for i := 0; i < len(entries) && yield(entries[i], nil); i++ {
 		}
@@ -45,13 +46,23 @@ func (h *History) Append(ctx context.Context, entries []Entry) error {
 		return err
 	}
 	h.version++
-	if err := h.loc.Put(ctx, h.manifestKey(h.version), manifest, storage.PutOptions{}); err != nil {
+	if err := confirm(ctx); err != nil {
 		return err
 	}
-	if err := h.loc.Put(ctx, h.dir+"/"+versionFile, []byte(strconv.Itoa(h.version)), storage.PutOptions{}); err != nil {
+	if err := h.loc.Put(ctx, h.manifestKey(h.version), manifest, storage.PutOptions{IfAbsent: true}); errors.Is(err, errs.Exists) {
+		return errs.New(errs.Conflict, "another writer has archived meanwhile")
+	} else if err != nil {
+		return err
+	}
+	if err := h.Announce(ctx); err != nil {
 		return err
 	}
 	return h.collectGarbage(ctx)
+}
+
+// Announce names the manifest in the file that Java goes by.
+func (h *History) Announce(ctx context.Context) error {
+	return h.loc.Put(ctx, h.dir+"/"+versionFile, []byte(strconv.Itoa(h.version)), storage.PutOptions{})
 }
 
 // merge joins the files of a level into one of the next, if there are enough.
@@ -98,6 +109,9 @@ func (h *History) write(ctx context.Context, first, last string, level int, entr
 		return f, err
 	}
 	key := h.dir + "/" + f.Name
+	if err := h.confirm(ctx); err != nil {
+		return f, err
+	}
 	if err := h.loc.Delete(ctx, key); err != nil { // left by an attempt that died
 		return f, err
 	}
@@ -130,19 +144,18 @@ func (h *History) write(ctx context.Context, first, last string, level int, entr
 func (h *History) collectGarbage(ctx context.Context) error {
 	live := map[string]bool{}
 	for version := max(h.version-keptManifests+1, 1); version <= h.version; version++ {
-		text, err := h.loc.Read(ctx, h.manifestKey(version))
-		if errors.Is(err, errs.NotFound) {
-			continue
-		}
-		var listed History
-		if err = cmp.Or(err, json.Unmarshal(text, &listed)); err != nil {
+		files, err := h.readManifest(ctx, version)
+		if err != nil && !errors.Is(err, errs.NotFound) {
 			return err
 		}
-		for _, f := range listed.Files {
+		for _, f := range files {
 			live[f.Name] = true
 		}
 	}
 	entries, err := h.loc.List(ctx, h.dir, storage.ListOptions{KeysOnly: true})
+	if err == nil {
+		err = h.confirm(ctx)
+	}
 	if err != nil {
 		return err
 	}
