@@ -12,6 +12,7 @@ const module = "github.com/hudi-go/hudi/"
 // layers is the architecture page's list. A package may import only those on later lines.
 var layers = []string{
 	"cmd/hudi",
+	"storage/s3 storage/gcs storage/azure storage/hdfs",
 	"table internal/decode",
 	"service writer internal/encode",
 	"internal/output index",
@@ -23,7 +24,9 @@ var layers = []string{
 	"internal/lsm internal/logfile internal/keygen internal/fieldid internal/avrometa lock",
 	"internal/rows internal/parquet internal/avro internal/bloom internal/spool",
 	"internal/column internal/meta config storage",
-	"schema filter internal/joda",
+	"storage/internal/gocloud",
+	"storage/internal/object",
+	"schema filter internal/joda storage/internal/paths storage/internal/retry",
 	"internal/javatext internal/parallel internal/tags internal/errs",
 }
 

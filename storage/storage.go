@@ -1,5 +1,5 @@
-// Package storage says where a table is: a local folder, or a prefix of a
-// gocloud.dev bucket.
+// Package storage says where a table is: a local folder, a prefix of a
+// gocloud.dev bucket, or a URL that one of the sub-packages s3, gcs, azure and hdfs opens.
 package storage
 
 import (
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/storage/internal/paths"
 )
 
 // Location is the root of a table. Make one with [Dir], [In] or [Open].
@@ -160,11 +161,4 @@ func (l Location) Absolute(key string) string { return strings.TrimSuffix(l.URI,
 func (l Location) String() string { return l.URI }
 
 // checkKey keeps a path from a damaged or hostile table inside that table.
-func checkKey(key string) error {
-	for segment := range strings.SplitSeq(key, "/") {
-		if segment == ".." || segment == "." || segment == "" && key != "" {
-			return errs.New(errs.Corrupt, "the path %q is not inside the table", key)
-		}
-	}
-	return nil
-}
+func checkKey(key string) error { return paths.Check(key) }
