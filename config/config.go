@@ -37,6 +37,10 @@ type Config struct {
 	Clustering Clustering `json:"clustering,omitzero"`
 	Retention  Retention  `json:"retention,omitzero"`
 
+	// NonBlocking lets upserts and deletes log to the same file group at once, without a conflict.
+	// It needs merge-on-read, the bucket index and version 8 or later.
+	NonBlocking bool `json:"nonBlocking,omitempty"`
+
 	// TimelineZone is the IANA zone of the instants of a table that another engine
 	// created without recording one. Our own tables are in UTC.
 	TimelineZone string `json:"timelineZone,omitempty"`
@@ -201,7 +205,8 @@ type Compaction struct {
 type Clustering struct {
 	// Mode defaults to Inline, and to Manual on a table that another engine created.
 	Mode Mode `json:"mode,omitempty"`
-	// MinFiles is how many small files of a like size in one partition make it due. The default is 8.
+	// MinFiles is how many small files of a like size in one partition make it due. By default that
+	// is 8, or 4 that have stopped changing.
 	MinFiles int `json:"minFiles,omitempty"`
 	// TargetSize is the size of the files made. The default is Files.MaxSize.
 	TargetSize int64 `json:"targetSize,omitempty"`

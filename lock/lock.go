@@ -7,7 +7,6 @@ package lock
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/storage"
@@ -23,22 +22,14 @@ type Provider interface {
 type Lease interface {
 	// Publish creates a file if, and only if, no other writer has taken the lock
 	// over. After an error that matches table.ErrOutcomeUnknown the file may
-	// exist, now or later. After any other it never will. An empty file need not
+	// exist, now or later. After any other it never will, though after
+	// table.ErrConflict a successor may have created it, and archived it since. An empty file need not
 	// survive a power failure until another has been written beside it.
 	Publish(ctx context.Context, key string, data []byte) error
 	// Confirm fails if another writer has taken the lock over.
 	Confirm(ctx context.Context) error
 	// Release gives the lock up.
 	Release(ctx context.Context) error
-}
-
-// For returns the provider that suits a location: [Kernel] for a local folder,
-// and otherwise [Records] on the given clock.
-func For(loc storage.Location, now func() time.Time) Provider {
-	if loc.Traits().Path != "" {
-		return Kernel{}
-	}
-	return Records{Now: now}
 }
 
 // gates queue this process's own writers, so that they never poll for one another.

@@ -34,7 +34,7 @@ func fromElsewhere(loc storage.Location) storage.Location {
 
 func TestOneHolderAtATime(t *testing.T) {
 	for _, loc := range []storage.Location{storage.Dir(t.TempDir()), storage.In(memblob.OpenBucket(nil), "t")} {
-		provider := lock.For(loc, time.Now)
+		provider := lock.Auto{}
 		var holders atomic.Int32
 		var writers sync.WaitGroup
 		for range 4 {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"path"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/parallel"
 	"github.com/hudi-go/hudi/storage"
 )
 
@@ -66,8 +66,6 @@ type recordLease struct {
 	stale  []string // records that a later one has replaced
 }
 
-var errLost = errs.New(errs.Conflict, "the table's lock was taken over after its lease ran out")
-
 // Acquire implements [Provider].
 func (r Records) Acquire(ctx context.Context, loc storage.Location) (Lease, error) {
 	if r.Lease = cmp.Or(r.Lease, 30*time.Second); r.Now == nil {
@@ -81,21 +79,15 @@ func (r Records) Acquire(ctx context.Context, loc storage.Location) (Lease, erro
 	liveOwners.Store(owner, nil)
 	leave := func() { liveOwners.Delete(owner); leaveGate() }
 	l := &recordLease{Records: r, loc: loc, leave: leave}
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	err = waitFor(ctx, func() error {
 		l.record = record{Owner: owner}
-		if err = l.tryAcquire(ctx); !errors.Is(err, errLost) {
-			break
-		}
-		select {
-		case <-time.After(pause/2 + mathrand.N(pause)):
-		case <-ctx.Done(): // which fails the next try
-		}
-	}
+		return l.tryAcquire(ctx)
+	})
 	if err != nil {
 		leave()
-		return nil, fmt.Errorf("waiting for the table's lock: %w", err)
+		return nil, err
 	}
-	l.keepRenewing(context.WithoutCancel(ctx))
+	l.stop = parallel.Every(ctx, r.Lease/3, func(ctx context.Context) { _ = l.Confirm(ctx) }) // if the lock is lost, Publish finds out
 	return l, nil
 }
 
@@ -136,8 +128,13 @@ func (l *recordLease) tryAcquire(ctx context.Context) (err error) {
 		if last.Expires.After(l.Now()) && !last.isOwnLeftover() {
 			return errLost
 		}
-		if err := l.finish(ctx, last); err != nil {
-			return err
+		if last.Key != "" {
+			if err := noteOvertaken(ctx, l.loc, last.Key, l.Now()); err != nil {
+				return err
+			}
+			if err := l.finish(ctx, last); err != nil {
+				return err
+			}
 		}
 	}
 	return l.advance(ctx, l.record)
@@ -145,9 +142,6 @@ func (l *recordLease) tryAcquire(ctx context.Context) (err error) {
 
 // finish creates the file that a record decided on, if it has not been created.
 func (l *recordLease) finish(ctx context.Context, r record) error {
-	if r.Key == "" {
-		return nil
-	}
 	if err := l.loc.Put(ctx, r.Key, r.Data, storage.PutOptions{IfAbsent: true}); !errors.Is(err, errs.Exists) {
 		return err
 	}
@@ -182,22 +176,6 @@ func (l *recordLease) advance(ctx context.Context, next record) error {
 	return err
 }
 
-func (l *recordLease) keepRenewing(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	var renewing sync.WaitGroup
-	l.stop = func() { cancel(); renewing.Wait() }
-	renewing.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(l.Lease / 3):
-			}
-			_ = l.Confirm(ctx) // if the lock is lost, Publish finds out
-		}
-	})
-}
-
 func (l *recordLease) Confirm(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -208,6 +186,9 @@ func (l *recordLease) Publish(ctx context.Context, key string, data []byte) erro
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	err := l.advance(ctx, record{Owner: l.record.Owner, Key: key, Data: data})
+	if err == nil && l.Now().After(l.record.Expires) { // it has stalled since
+		err = l.advance(ctx, l.record)
+	}
 	if err == nil {
 		err = l.finish(ctx, l.record)
 	}

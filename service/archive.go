@@ -51,7 +51,7 @@ func archive(ctx context.Context, t *state.Table, o options) (result Result, _ e
 		if l.Timeline.Layout().Legacy {
 			record = recordInLegacyHistory
 		}
-		if err := record(ctx, l.State, result.Removed); err != nil {
+		if err := record(ctx, l, result.Removed); err != nil {
 			return err
 		}
 		return removeInstants(ctx, l.State, result.Removed)
@@ -174,7 +174,7 @@ func retireReplaced(ctx context.Context, s *state.State, instants []timeline.Ins
 	return nil
 }
 
-func recordInHistory(ctx context.Context, s *state.State, instants []timeline.Instant) error {
+func recordInHistory(ctx context.Context, s *txn.Locked, instants []timeline.Instant) error {
 	history, err := lsm.Load(ctx, s.Loc, s.Timeline.Layout().HistoryDir)
 	if err != nil {
 		return err
@@ -206,9 +206,9 @@ func recordInHistory(ctx context.Context, s *state.State, instants []timeline.In
 		entries = append(entries, entry)
 	}
 	if len(entries) == 0 {
-		return nil
+		return history.Announce(ctx)
 	}
-	return history.Append(ctx, entries)
+	return history.Append(ctx, entries, s.Confirm)
 }
 
 func removeInstants(ctx context.Context, s *state.State, instants []timeline.Instant) error {

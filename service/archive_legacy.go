@@ -8,7 +8,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/logfile"
-	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/timeline"
 )
@@ -53,7 +53,7 @@ func legacyEntryOf(ctx context.Context, t *timeline.Timeline, instant timeline.I
 }
 
 // recordInLegacyHistory adds a log file of entries. Java takes an instant that is there twice as one.
-func recordInLegacyHistory(ctx context.Context, s *state.State, instants []timeline.Instant) error {
+func recordInLegacyHistory(ctx context.Context, s *txn.Locked, instants []timeline.Instant) error {
 	const name = ".commits_.archive.%d_1-0-1"
 	records := make([][]byte, len(instants))
 	for i, instant := range instants {

@@ -216,6 +216,13 @@ func runClean(ctx context.Context, s *state.State, instant timeline.Instant) (re
 	if err != nil {
 		return result, err
 	}
+	for partition, infos := range plan.Files {
+		for _, info := range infos {
+			if err := view.CheckInside(s.Loc, s.Timeline.Key(instant.In(timeline.Requested)), partition, info.Path); err != nil && !info.IsBootstrap {
+				return result, err
+			}
+		}
+	}
 	result.Files = filesIn(plan)
 	if err := s.Loc.Delete(ctx, result.Files...); err != nil {
 		return result, err

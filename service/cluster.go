@@ -210,6 +210,10 @@ func runScheduledClustering(ctx context.Context, t *state.Table, instant timelin
 	for _, group := range plan.Groups {
 		byPartition := map[string][]view.Slice{}
 		for _, info := range group.Slices {
+			files := append([]string{info.BaseFile}, info.LogFiles...)
+			if err := view.CheckInside(t.Loc, x.Start.Timeline.Key(instant.In(timeline.Requested)), info.Partition, files...); err != nil {
+				return Result{}, err
+			}
 			live, err := x.Start.Slices(ctx, view.Horizon{}, info.Partition)
 			if err != nil {
 				return Result{}, err

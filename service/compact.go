@@ -187,6 +187,9 @@ func slicesOf(ctx context.Context, s *state.State, planned timeline.Instant) ([]
 	}
 	inputs := make([]view.Slice, len(plan.Operations))
 	for i, op := range plan.Operations {
+		if err := view.CheckInside(s.Loc, s.Timeline.Key(planned.In(timeline.Requested)), op.Partition, append([]string{op.BaseFile}, op.LogFiles...)...); err != nil {
+			return nil, err
+		}
 		slice := view.Slice{GroupID: view.GroupID{Partition: op.Partition, FileID: op.FileID}, Instant: op.BaseInstant}
 		for _, name := range append([]string{op.BaseFile}, op.LogFiles...) {
 			if name == "" {

@@ -49,10 +49,7 @@ func Configure(ctx context.Context, t *state.Table, change func(*config.Config))
 				return cmp.Or(err, errs.New(errs.Conflict, "the table is being written: stop its writers before making it copy-on-write"))
 			}
 		}
-		if err := wanted.Save(ctx, l.Loc, l.Props); err != nil {
-			return err
-		}
-		return l.Reload(ctx)
+		return l.Save(ctx, wanted)
 	})
 }
 

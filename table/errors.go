@@ -14,6 +14,8 @@ var (
 	ErrSchemaMismatch = errs.SchemaMismatch
 	// ErrConflict: another writer came first. Nothing was committed. Writes have already tried again.
 	ErrConflict = errs.Conflict
+	// ErrStale: the checkpoint does not follow the table's, so the batch is a replay or another instance has taken over. Nothing was committed.
+	ErrStale = errs.Stale
 	// ErrOutcomeUnknown: storage failed while the commit was being published, so
 	// it may or may not have been. The next write settles it, wholly one way or the other.
 	ErrOutcomeUnknown = errs.OutcomeUnknown

@@ -25,7 +25,7 @@ func WithMemory(bytes int) Option { return func(o *state.Options) { o.Memory = b
 // folder, except that a table on a memblob bucket does not spill.
 func WithSpillDir(dir string) Option { return func(o *state.Options) { o.SpillDir = dir } }
 
-// WithLock replaces the lock that suits the storage. Every writer of the table must use the same.
+// WithLock replaces the default, [lock.Auto], whose fields set the leases. Every writer of the table must lock in the same way.
 func WithLock(provider lock.Provider) Option { return func(o *state.Options) { o.Lock = provider } }
 
 // WithWriterTimeout sets how long after its last heartbeat a writer counts as dead,

@@ -162,7 +162,7 @@ func FuzzHistory(f *testing.F) {
 	commit := testkit.Must(filled[timeline.CommitMetadata]().Encode(timeline.Commit, timeline.Layout{Legacy: true}))
 	testkit.Must(0, testkit.Must(lsm.Load(f.Context(), seed, dir)).Append(f.Context(), []lsm.Entry{
 		{Time: new("10"), Completed: new("11"), Action: new("commit"), Metadata: commit}, {Time: new("20"), Action: new("clean")},
-	}))
+	}, func(context.Context) error { return nil }))
 	manifest := testkit.Must(seed.Read(f.Context(), dir+"/manifest_1"))
 	f.Add([]byte("1"), manifest, testkit.Must(seed.Read(f.Context(), dir+"/"+parquetName)), false)
 	f.Add([]byte(""), manifest, testkit.Must(seed.Read(f.Context(), dir+"/"+parquetName)), false)

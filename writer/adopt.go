@@ -66,7 +66,7 @@ func settle(ctx context.Context, now *state.State, fitting *props.Table, op time
 		if l.Props != now.Props {
 			return nil // another writer was first
 		}
-		return fitting.Save(ctx, l.Loc, now.Props)
+		return l.Save(ctx, fitting)
 	})
 	if err == nil {
 		now, err = now.Refresh(ctx)

@@ -114,7 +114,7 @@ func (w *write) attempt(ctx context.Context) (*Commit, error) {
 
 func (a *attempt) commit(ctx context.Context) (*Commit, error) {
 	metadata := a.Metadata(a.Operation, a.metadata)
-	intent := txn.Intent{Shape: a.shape, Excludes: a.addedOurs}
+	intent := txn.Intent{Shape: a.shape, Excludes: a.addedOurs, Checkpoint: a.checkpoint}
 	if a.replaces() {
 		partitions, err := a.overwritten(ctx)
 		if err != nil {

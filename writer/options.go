@@ -5,6 +5,7 @@ import (
 
 	"github.com/hudi-go/hudi/index"
 	"github.com/hudi-go/hudi/schema"
+	"github.com/hudi-go/hudi/timeline"
 )
 
 // Option adjusts a write.
@@ -17,6 +18,7 @@ type options struct {
 	schema       *schema.Schema
 	index        index.Index
 	allowMissing bool
+	checkpoint   *timeline.Checkpoint
 }
 
 // WithMetadata stores entries of the caller's own in the commit. Anyone who can
@@ -29,6 +31,9 @@ func WithMetadata(entries map[string]string) Option {
 		maps.Copy(o.metadata, entries)
 	}
 }
+
+// WithCheckpoint commits a checkpoint with the rows, if it follows the table's.
+func WithCheckpoint(c timeline.Checkpoint) Option { return func(o *options) { o.checkpoint = &c } }
 
 // SortBy orders the new rows of each partition by these fields, or by record key
 // if none is given, so that filters on them skip more. It spills to disk if it must.

@@ -145,6 +145,14 @@ func (p *placement) spans() iter.Seq2[column.Span, error] {
 
 func (p *placement) write(ctx context.Context) error {
 	isBucket := p.bucket != output.NoBucket
+	if len(p.hosts) == 0 && p.shape.Props.NonBlocking && p.Operation == timeline.OpUpsert {
+		// Two base files would conflict, where two logs do not.
+		id, err := p.NewGroupID(ctx, p.partition, p.bucket)
+		if err != nil {
+			return err
+		}
+		p.hosts = []*groupChanges{{Slice: view.Slice{GroupID: id}}}
+	}
 	if isBucket && len(p.hosts) > 0 && !p.hosts[0].mustRewrite && p.Operation == timeline.OpUpsert {
 		// The bucket index needs no base file to find a key, so these can wait in a log.
 		spans, err := spool.Collect(p.spans())

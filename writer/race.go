@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"path"
+	"slices"
 
 	"github.com/hudi-go/hudi/internal/basefile"
 	"github.com/hudi-go/hudi/internal/column"
@@ -29,6 +30,12 @@ func (a *attempt) addedOurs(ctx context.Context, now *state.State, other timelin
 	for _, d := range a.inserts.Keys() {
 		switch {
 		case d.partition != other.Partition && !global:
+		case d.bucket == theirBucket && a.shape.Props.NonBlocking:
+			// It is enough that both chose the same group.
+			return slices.ContainsFunc(a.Written(), func(w output.Written) bool {
+				bucket, _ := view.GroupID{FileID: w.FileID}.Bucket()
+				return w.Partition == id.Partition && bucket == theirBucket && w.FileID != id.FileID
+			}), nil
 		case d.bucket == theirBucket:
 			return true, nil
 		case d.bucket == output.NoBucket && a.Operation == timeline.OpUpsert:

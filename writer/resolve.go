@@ -89,7 +89,8 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 	}
 	keys := column.Gather(s.Keys, hits)
 	stored := s.Take(hits)
-	merged, changed := r.rule.Merge(stored, r.overridden.Apply(stored, r.in.Take(keys), keys))
+	incoming := r.overridden.Apply(stored, r.in.Take(keys), keys)
+	merged, changed := r.rule.Merge(stored, incoming)
 	if err := r.followPartitionFields(merged); err != nil {
 		return err
 	}
@@ -119,6 +120,10 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 	})
 	// A filter can choose one of several rows with the same key, which no log can say.
 	splitsKey := r.where != nil && len(hits) < s.Len && sharesKeyWithOthers(s.Keys, hits)
+	// Fields that were filled from the stored row would undo a concurrent writer's change to them.
+	if r.shape.Props.NonBlocking && r.rule.Combines() && r.Operation == timeline.OpUpsert && !misordered {
+		merged = incoming
+	}
 	return r.route(s.Slice, edit{
 		rows: merged.Take(updates), positions: column.Gather(positions, updates),
 		deleted: stored.Take(deletes).Batch, deletedAt: column.Gather(positions, deletes), mustRewrite: misordered || splitsKey,

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/hudi-go/hudi/filter"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -62,7 +63,8 @@ func Write(ctx context.Context, t *state.Table, request Request, opts ...Option)
 		return nil, err
 	}
 	var loader *loader
-	if w.Operation == timeline.OpBulkInsert && !w.sorted && w.shape.Bucketer() == nil {
+	// A loader cannot try again, as a checkpoint in version 6 may have to.
+	if w.Operation == timeline.OpBulkInsert && !w.sorted && w.shape.Bucketer() == nil && (w.checkpoint == nil || w.shape.Props.Version > 6) {
 		loader = newLoader(ctx, w)
 		defer loader.close()
 	}
@@ -78,7 +80,7 @@ func Write(ctx context.Context, t *state.Table, request Request, opts ...Option)
 }
 
 func (w *write) prepare(ctx context.Context) error {
-	for _, reserved := range []string{timeline.SchemaKey, fieldid.LatestKey} {
+	for _, reserved := range []string{timeline.SchemaKey, fieldid.LatestKey, timeline.CheckpointsKey} {
 		if _, taken := w.metadata[reserved]; taken {
 			return errs.New(errs.Invalid, "the commit metadata key %q is Hudi's own", reserved)
 		}
@@ -89,6 +91,11 @@ func (w *write) prepare(ctx context.Context) error {
 	}
 	if err := txn.CheckWritable(now); err != nil {
 		return err
+	}
+	if w.checkpoint != nil {
+		if now, err = w.admitCheckpoint(ctx, now); err != nil {
+			return err
+		}
 	}
 	if now, err = adopt(ctx, now, w.Operation); err != nil {
 		return err
@@ -109,6 +116,19 @@ func (w *write) prepare(ctx context.Context) error {
 		}
 	}
 	return txn.Recover(ctx, now)
+}
+
+// admitCheckpoint refuses a bad or stale checkpoint before any work is done for it.
+func (w *write) admitCheckpoint(ctx context.Context, now *state.State) (*state.State, error) {
+	const mostBytes = 1 << 20 // every commit repeats it
+	c := *w.checkpoint
+	if text := c.Name + "\n" + c.Position; c.Name == "" || !utf8.ValidString(text) || len(text) > mostBytes {
+		return nil, errs.New(errs.Invalid, "a checkpoint needs a name, and it and the position must be UTF-8 text of at most %d bytes", mostBytes)
+	}
+	if err := txn.CheckFollows(ctx, now, c); err != nil {
+		return nil, err
+	}
+	return txn.AllowCheckpoints(ctx, now)
 }
 
 func (w *write) looksUp() bool {

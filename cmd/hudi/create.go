@@ -65,7 +65,7 @@ func survey(ctx context.Context, loc storage.Location) (found contents, err erro
 
 // removeUnwritten removes a new table, unless some writer has committed to it or is about to.
 func removeUnwritten(ctx context.Context, t *table.Table, loc storage.Location, before contents) (err error) {
-	lease, err := lock.For(loc, time.Now).Acquire(ctx, loc)
+	lease, err := lock.Auto{}.Acquire(ctx, loc)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ var identityFlags = []setting{
 var storageFlags = []setting{
 	fieldFlag("table-type", tableType, func(c *table.Config) *config.TableType { return &c.Type },
 		"cow for copy-on-write (the default) or mor for merge-on-read"),
+	fieldFlag("non-blocking", boolean, func(c *table.Config) *bool { return &c.NonBlocking },
+		"let writers log to one bucket at once, on merge-on-read with the bucket index"),
 	fieldFlag("codec", codec(), func(c *table.Config) *string { return &c.Files.Codec },
 		"snappy, zstd, gzip or uncompressed"),
 	fieldFlag("max-file-size", size, func(c *table.Config) *int64 { return &c.Files.MaxSize },

@@ -96,6 +96,7 @@ func (e *entry) describe(ctx context.Context, line *timeline.Timeline) error {
 	e.Operation, e.Totals, e.Metadata = commit.Operation, new(commit.Totals()), maps.Clone(commit.Extra)
 	delete(e.Metadata, timeline.SchemaKey)
 	delete(e.Metadata, fieldid.LatestKey)
+	delete(e.Metadata, timeline.CheckpointsKey)
 	return nil
 }
 

@@ -17,6 +17,7 @@ var (
 	HistoryCleaned = errors.New("history has been cleaned")
 	SchemaMismatch = errors.New("schema mismatch")
 	OutcomeUnknown = errors.New("outcome unknown")
+	Stale          = errors.New("stale checkpoint")
 	Invalid        = errors.New("invalid")
 )
 

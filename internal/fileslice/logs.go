@@ -81,7 +81,10 @@ func (r *Reader) readLog(ctx context.Context, name string) (blocks []block, _ er
 		b := block{parsed, key}
 		wrote := func(stat timeline.WriteStat) bool { return stat.LogOffset < b.To && b.From < stat.Size }
 		// A committed block that names an uncommitted instant would be passed over silently.
-		misnamed := !legacy && b.Type != logfile.Command && len(recorded) > 0 && !s.Timeline.IsCommitted(b.instant())
+		wroteAll := func(stat timeline.WriteStat) bool {
+			return !legacy || stat.LogOffset == 0 && stat.BytesWritten == int64(len(data))
+		}
+		misnamed := b.Type != logfile.Command && slices.ContainsFunc(recorded, wroteAll) && !s.Timeline.IsCommitted(b.instant())
 		if misnamed || b.Type == logfile.Damaged && (!legacy || slices.ContainsFunc(recorded, wrote)) {
 			return nil, damaged(b)
 		}

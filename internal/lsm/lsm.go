@@ -69,23 +69,16 @@ func (h *History) manifestKey(version int) string {
 // Load reads the current manifest. A table that has archived nothing has no files.
 func Load(ctx context.Context, loc storage.Location, dir string) (*History, error) {
 	h := &History{loc: loc, dir: dir}
-	text, err := loc.Read(ctx, dir+"/"+versionFile)
-	if err != nil && !errors.Is(err, errs.NotFound) {
-		return nil, err
+	// The version file is written after the manifest, and a crash can come between.
+	entries, err := loc.List(ctx, dir, storage.ListOptions{KeysOnly: true})
+	for _, entry := range entries {
+		h.version = max(h.version, manifestVersion(entry.Key))
 	}
-	// Java replaces the version file in two steps, between which the highest manifest counts.
-	if h.version, err = strconv.Atoi(strings.TrimSpace(string(text))); err != nil {
-		entries, err := loc.List(ctx, dir, storage.ListOptions{KeysOnly: true})
-		for _, entry := range entries {
-			h.version = max(h.version, manifestVersion(entry.Key))
-		}
-		if err != nil || h.version == 0 {
-			return h, err
-		}
-	}
-	if h.Files, err = h.readManifest(ctx, h.version); errors.Is(err, errs.NotFound) {
-		// It stays a NotFound too, since archival may have moved on between the two reads.
-		err = errs.CorruptFile(dir+"/"+versionFile, err)
+	if err == nil && h.version > 0 {
+		h.Files, err = h.readManifest(ctx, h.version)
+	} else if err == nil && slices.ContainsFunc(entries, func(e storage.Entry) bool { return path.Base(e.Key) == versionFile }) {
+		// It is a NotFound too, since a listing that runs beside archival can miss every manifest.
+		err = errs.CorruptFile(dir+"/"+versionFile, errs.New(errs.NotFound, "the manifest that it names is missing"))
 	}
 	if err != nil {
 		return nil, err

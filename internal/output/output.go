@@ -103,14 +103,34 @@ const NoBucket = -1
 
 // NewGroup starts the first file of a new file group.
 func (o *Output) NewGroup(ctx context.Context, partition string, bucket int) (*File, error) {
-	id := uuid.NewString() + "-0"
-	if bucket != NoBucket {
-		id = fmt.Sprintf("%08d", bucket) + id[8:]
+	id, err := o.NewGroupID(ctx, partition, bucket)
+	if err != nil {
+		return nil, err
 	}
-	// An id that starts like a bucket's would make the table look bucketed.
-	for ; bucket == NoBucket && id[:3] == "000"; id = uuid.NewString() + "-0" {
+	return o.create(ctx, view.Slice{GroupID: id})
+}
+
+// NewGroupID names a new file group. Non-blocking writers all give a bucket the same name, unless an overwrite has used that up.
+func (o *Output) NewGroupID(ctx context.Context, partition string, bucket int) (view.GroupID, error) {
+	id := view.GroupID{Partition: partition, FileID: uuid.NewString() + "-0"}
+	if bucket == NoBucket {
+		// An id that starts like a bucket's would make the table look bucketed.
+		for ; id.FileID[:3] == "000"; id.FileID = uuid.NewString() + "-0" {
+		}
+		return id, nil
 	}
-	return o.create(ctx, view.Slice{GroupID: view.GroupID{Partition: partition, FileID: id}})
+	if shared := sharedID(partition, bucket); o.Source.Shape.Props.NonBlocking && o.Instant.Action == timeline.DeltaCommit {
+		if used, err := o.Start.Knows(ctx, shared); err != nil || !used {
+			return shared, err
+		}
+	}
+	id.FileID = fmt.Sprintf("%08d", bucket) + id.FileID[8:]
+	return id, nil
+}
+
+// sharedID is the name that non-blocking writers, Java's too, give a bucket.
+func sharedID(partition string, bucket int) view.GroupID {
+	return view.GroupID{Partition: partition, FileID: fmt.Sprintf("%08d-0000-0000-0000-000000000000-0", bucket)}
 }
 
 func (o *Output) create(ctx context.Context, previous view.Slice) (*File, error) {

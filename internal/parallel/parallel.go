@@ -7,6 +7,7 @@ import (
 	"iter"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -116,4 +117,21 @@ func (s *stream[T]) run(ctx context.Context, task Task[T]) {
 		}
 	}
 	s.err = Safely(func() error { return task(ctx, emit) })
+}
+
+// Every calls do at intervals until stop is called, even after ctx has ended.
+func Every(ctx context.Context, interval time.Duration, do func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(interval):
+				do(ctx)
+			}
+		}
+	})
+	return func() { cancel(); running.Wait() }
 }

@@ -137,6 +137,8 @@ func (t *Table) validateIndex() error {
 		return invalid("buckets apply only to the bucket index")
 	case isBucket && (index.Buckets < 1 || index.Buckets > 99_999):
 		return invalid("the bucket index needs from 1 to 99999 buckets, not %d", index.Buckets)
+	case t.NonBlocking && (!isBucket || t.Type != config.MergeOnRead || t.Version < 8):
+		return invalid("non-blocking concurrency needs merge-on-read, the bucket index and table version 8 or later")
 	case isBucket && (index.Global || len(t.Key) == 0):
 		return invalid("the bucket index needs a key, and cannot be global")
 	case slices.ContainsFunc(index.BucketFields, func(name string) bool { return !slices.Contains(t.Key, name) }):

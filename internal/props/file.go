@@ -106,8 +106,8 @@ func readProperties(ctx context.Context, loc storage.Location, previous *Table) 
 
 func parseWhole(data []byte) (Properties, error) {
 	p, err := Parse(data)
-	if sum, ok := p[keyChecksum]; err == nil && (p[keyName] == "" || ok && sum != p.checksum()) {
-		err = errors.New("the table's name is missing or does not match the checksum")
+	if err == nil {
+		err = p.checkWhole()
 	}
 	return p, err
 }

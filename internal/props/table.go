@@ -57,8 +57,10 @@ type Settings struct {
 	// Created is set if this library created the table, so that nothing about it is unknown.
 	Created bool `json:"created,omitempty"`
 	// LegacyBuckets is set if keys are hashed as Hudi 0.15 does.
-	LegacyBuckets bool          `json:"legacyBuckets,omitempty"`
-	Config        config.Config `json:"config"`
+	LegacyBuckets bool `json:"legacyBuckets,omitempty"`
+	// Checkpoints is set before the first is committed.
+	Checkpoints bool          `json:"checkpoints,omitempty"`
+	Config      config.Config `json:"config"`
 }
 
 // Table is everything that describes a table. It is immutable.
@@ -91,14 +93,17 @@ func Load(ctx context.Context, loc storage.Location, previous *Table) (*Table, e
 	}
 	var settings Settings
 	if err == nil {
-		if err := json.Unmarshal(settingsText, &settings); err != nil {
-			return nil, errs.CorruptFile(SettingsKey, err)
+		if err := json.Unmarshal(settingsText, &settings); err != nil || settings.Format < 1 {
+			return nil, errs.CorruptFile(SettingsKey, cmp.Or(err, errors.New("it has no format number")))
 		}
 		if settings.Format != settingsFormat {
 			return nil, errs.New(errs.Unsupported, "%s has format %d, which needs a newer release", SettingsKey, settings.Format)
 		}
 	}
 	t, err := describe(p, settings)
+	if err == nil {
+		err = t.checkSettings()
+	}
 	if err != nil {
 		return nil, err
 	}

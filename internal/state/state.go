@@ -5,8 +5,10 @@ package state
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -61,7 +63,7 @@ func New(loc storage.Location, o Options) *Table {
 		o.Now = time.Now
 	}
 	if o.Lock == nil {
-		o.Lock = lock.For(loc, o.Now)
+		o.Lock = lock.Auto{Now: o.Now}
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Memory, o.WriterTimeout = cmp.Or(o.Memory, 256<<20), cmp.Or(o.WriterTimeout, 2*time.Minute)
@@ -150,7 +152,7 @@ func (s *State) ShapeAt(ctx context.Context, h view.Horizon) (*Shape, error) {
 }
 
 func (s *State) shapeAt(ctx context.Context, description *props.Table, h view.Horizon) (*Shape, error) {
-	extra, err := s.newestWithSchema(ctx, h)
+	extra, file, err := s.newestWithSchema(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -163,8 +165,10 @@ func (s *State) shapeAt(ctx context.Context, description *props.Table, h view.Ho
 	}
 	var fields *schema.Schema
 	if text != "" {
-		if fields, err = schema.ParseAvro(text); err != nil {
-			return nil, errs.New(errs.Unsupported, "the table's schema: %w", err)
+		if fields, err = schema.ParseAvro(text); err != nil && !json.Valid([]byte(text)) {
+			return nil, errs.CorruptFile(cmp.Or(file, props.PropertiesKey), errors.New("its schema is not JSON"))
+		} else if err != nil {
+			return nil, errs.New(errs.Unsupported, "the table's schema, in %s: %w", cmp.Or(file, props.PropertiesKey), err)
 		}
 		fields = meta.Without(fields)
 	}
@@ -180,29 +184,40 @@ func (s *State) shapeAt(ctx context.Context, description *props.Table, h view.Ho
 	return shape, nil
 }
 
-// newestWithSchema returns the extra metadata of the last commit that could have
+// newestWithSchema returns the extra metadata and the file of the last commit that could have
 // changed the schema. A service's counts only if there is no other.
-func (s *State) newestWithSchema(ctx context.Context, h view.Horizon) (fallback map[string]string, _ error) {
+func (s *State) newestWithSchema(ctx context.Context, h view.Horizon) (fallback map[string]string, file string, _ error) {
 	commits := s.Timeline.Commits()
 	slices.SortStableFunc(commits, func(a, b timeline.Instant) int { return cmp.Compare(a.Completed, b.Completed) })
 	for _, commit := range slices.Backward(commits) {
 		if shown, err := s.Shows(ctx, h, commit.Time); err != nil {
-			return nil, err
+			return nil, "", err
 		} else if !shown {
 			continue
 		}
 		metadata, err := s.Timeline.Metadata(ctx, commit)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, "", err
 		case len(metadata.Extra[timeline.SchemaKey]) <= len(`"null"`):
 		case !metadata.Operation.IsService():
-			return metadata.Extra, nil
+			return metadata.Extra, s.Timeline.Key(commit), nil
 		case fallback == nil:
-			fallback = metadata.Extra
+			fallback, file = metadata.Extra, s.Timeline.Key(commit)
 		}
 	}
-	return fallback, nil
+	return fallback, file, nil
+}
+
+// Checkpoints returns the table's checkpoints by name, in a map that is the caller's.
+func (s *State) Checkpoints(ctx context.Context) (map[string]timeline.Checkpoint, error) {
+	sources := map[string]timeline.Checkpoint{}
+	if !s.Props.Settings.Checkpoints {
+		return sources, nil
+	}
+	found, err := s.Timeline.Checkpoints(ctx)
+	maps.Copy(sources, found.Sources)
+	return sources, err
 }
 
 // Retained returns the slices that a query reads, or fails if any has been cleaned.

@@ -20,8 +20,8 @@ type Intent struct {
 	// Excludes, if not nil, is asked about each file that another write has
 	// committed meanwhile, and returns true if this one should have seen it.
 	Excludes func(ctx context.Context, now *state.State, other timeline.WriteStat) (bool, error)
-	// Amend, if not nil, may refuse the commit or add to its extra metadata, under the lock.
-	Amend func(ctx context.Context, now *state.State, extra map[string]string) error
+	// Checkpoint, if not nil, is committed too, and must follow the table's.
+	Checkpoint *timeline.Checkpoint
 }
 
 // ErrPlanned is the conflict that no retry resolves: a file group is held by a clustering plan that nobody is running.
@@ -68,17 +68,14 @@ func (x *Txn) check(ctx context.Context, l *Locked, metadata *timeline.CommitMet
 	switch before, now := x.Start.SchemaText(), l.SchemaText(); {
 	case intent.Shape.SchemaText() == before:
 		l.RecordSchema(metadata.Extra)
-	case l.Timeline.Layout().Legacy && slices.ContainsFunc(l.Timeline.Commits(), func(i timeline.Instant) bool { return i.Time > x.Instant.Time }):
+	case x.isOvertaken(l):
 		return conflict("a later commit would hide this one's change of schema")
 	case now == before || now == intent.Shape.SchemaText():
 		intent.Shape.RecordSchema(metadata.Extra)
 	default:
 		return conflict("another writer changed the schema too")
 	}
-	if intent.Amend != nil {
-		return intent.Amend(ctx, l.State, metadata.Extra)
-	}
-	return nil
+	return x.carryCheckpoints(ctx, l, intent.Checkpoint, metadata.Extra)
 }
 
 // checkAlive is the fence against a writer that stalled for so long that another has undone its work.
@@ -118,7 +115,12 @@ func (x *Txn) checkCompleted(ctx context.Context, l *Locked, mine footprint, int
 			return err
 		}
 		for id := range footprintOf(theirs, l.Timeline.Layout()) {
-			if onlyLogs, both := mine[id]; both && (theirs.Operation != timeline.OpCompact || x.isHiddenBy(other, onlyLogs)) {
+			onlyLogs, both := mine[id]
+			// A log joins the newest slice at its completion, so it is read over whatever they wrote.
+			if onlyLogs && intent.Shape.Props.NonBlocking && !slices.Contains(theirs.Replaced[id.Partition], id.FileID) {
+				continue
+			}
+			if both && (theirs.Operation != timeline.OpCompact || x.isHiddenBy(other, onlyLogs)) {
 				return conflict("commit %s also wrote to file group %s", other.Time, id.Key(id.FileID))
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"regexp"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/storage"
+	"github.com/hudi-go/hudi/timeline"
 )
 
 const markersRoot = ".hoodie/.temp"
@@ -39,7 +41,7 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 	checkPartition := x.partitions[partition]
 	x.mu.Unlock()
 
-	if !replaces && !name.IsLog() {
+	if !replaces && (!name.IsLog() || x.Start.Props.NonBlocking) {
 		if err := checkPartition(); err != nil {
 			return nil, err
 		}
@@ -47,7 +49,7 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 	if err := x.Start.Loc.Put(ctx, markerDir(x.Instant.Time)+"/"+key+".marker."+kind, nil, options); err != nil && !errors.Is(err, errs.Exists) {
 		return nil, err
 	}
-	if err := x.checkInflight(ctx); err != nil {
+	if err := x.checkExists(ctx, timeline.Inflight); err != nil {
 		return nil, err
 	}
 	w, err := x.Start.Loc.Create(ctx, key)
@@ -57,10 +59,10 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 	return &dataFile{Writer: w, ctx: ctx, txn: x, key: key}, nil
 }
 
-// checkInflight stops a writer that has been rolled back from adding files, which
+// checkExists stops a writer that has been rolled back from adding files, which
 // would count as committed once their time was older than the active timeline.
-func (x *Txn) checkInflight(ctx context.Context) error {
-	_, err := x.Start.Loc.Stat(ctx, x.Start.Timeline.Key(x.Instant))
+func (x *Txn) checkExists(ctx context.Context, pending timeline.State) error {
+	_, err := x.Start.Loc.Stat(ctx, x.Start.Timeline.Key(x.Instant.In(pending)))
 	if errors.Is(err, errs.NotFound) {
 		return conflict("%s %s has been rolled back", x.Instant.Action, x.Instant.Time)
 	}
@@ -83,7 +85,7 @@ const syncBatch = 32
 // A sync is left for later where it can be: while it blocks, it keeps a core from encoding.
 func (f *dataFile) Close() error {
 	x := f.txn
-	if err := x.checkInflight(f.ctx); err != nil {
+	if err := x.checkExists(f.ctx, timeline.Inflight); err != nil {
 		return err
 	}
 	finisher, canWait := f.Writer.(storage.Finisher)
@@ -165,9 +167,15 @@ func markedFiles(ctx context.Context, t *state.Table, instant string) (files []s
 		}
 		for marker := range strings.Lines(markers) {
 			file := markerSuffix.ReplaceAllString(strings.TrimRight(marker, "\r\n"), "")
-			if _, isData := view.ParseName(path.Base(file)); isData {
-				files = append(files, strings.TrimPrefix(file, "/"))
+			if _, isData := view.ParseName(path.Base(file)); !isData {
+				continue
 			}
+			// Without partitions, a name may have a slash before it.
+			key := strings.TrimPrefix(file, "/")
+			if !fs.ValidPath(key) || strings.HasPrefix(key, "file:") || key != file && strings.Contains(key, "/") {
+				return nil, errs.CorruptFile(entry.Key, fmt.Errorf("the path %q is not inside the table", file))
+			}
+			files = append(files, key)
 		}
 	}
 	return files, nil

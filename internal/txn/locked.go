@@ -11,6 +11,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/lock"
 	"github.com/hudi-go/hudi/storage"
@@ -135,6 +136,17 @@ func (l *Locked) request(ctx context.Context, instant timeline.Instant, plan []b
 
 // Confirm fails if the lock has been lost, and with it the right to act on what was listed before the call.
 func (l *Locked) Confirm(ctx context.Context) error { return l.lease.Confirm(ctx) }
+
+// Save changes the table's settings.
+func (l *Locked) Save(ctx context.Context, changed *props.Table) error {
+	if err := l.Confirm(ctx); err != nil {
+		return err
+	}
+	if err := changed.Save(ctx, l.Loc, l.Props); err != nil {
+		return err
+	}
+	return l.Reload(ctx)
+}
 
 // Put durably creates the file for a pending state of an instant, unless it exists.
 func (l *Locked) Put(ctx context.Context, instant timeline.Instant, content []byte) error {

@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -51,7 +50,7 @@ func deadInstants(ctx context.Context, s *state.State) (dead []timeline.Instant,
 		} else if plan != nil && plan.Extra[YieldsKey] == "" {
 			continue
 		}
-		if abandoned, err := isAbandoned(ctx, s, instant); err != nil {
+		if abandoned, err := IsAbandoned(ctx, s, instant); err != nil {
 			return nil, err
 		} else if abandoned {
 			dead = append(dead, instant)
@@ -112,6 +111,11 @@ func (l *Locked) resumeRollback(ctx context.Context, rollback timeline.Instant) 
 	if plan.Target == nil { // its writer died before it wrote the plan
 		return errors.Join(l.Loc.Delete(ctx, l.Timeline.Key(rollback.In(timeline.Inflight)), l.Timeline.Key(rollback.In(timeline.Requested))), l.Reload(ctx))
 	}
+	for _, request := range plan.Requests {
+		if err := view.CheckInside(l.Loc, l.Timeline.Key(rollback.In(timeline.Requested)), request.Partition, request.Files...); err != nil {
+			return err
+		}
+	}
 	if err := l.Put(ctx, rollback.In(timeline.Inflight), nil); err != nil {
 		return err
 	}
@@ -163,7 +167,7 @@ func (l *Locked) undo(ctx context.Context, info timeline.InstantInfo, by string,
 	if keepPlan {
 		return result, forget(ctx, l.Table, target.Time)
 	}
-	_, err = forgetUnlessBeating(ctx, l.Table, target.Time)
+	_, err = forgetUnlessStalled(ctx, l.Table, target.Time)
 	return result, err
 }
 
@@ -276,41 +280,4 @@ func (l *Locked) voidIfShared(ctx context.Context, key, target, by string, writt
 			return true, err
 		}
 	}
-}
-
-// Sweep deletes the files of writers that went on after they had been rolled back,
-// and what a writer left that died just after it committed. Archival must not pass
-// such files, nor the time returned: that of the oldest such writer that is still alive.
-func (l *Locked) Sweep(ctx context.Context) (oldestAlive string, _ error) {
-	times := map[string]bool{}
-	for _, dir := range []string{markersRoot, path.Dir(heartbeatKey("0"))} {
-		entries, err := l.Loc.List(ctx, dir, storage.ListOptions{Descend: always, KeysOnly: true})
-		if err != nil {
-			return "", err
-		}
-		for _, entry := range entries {
-			time, _, _ := strings.Cut(strings.TrimPrefix(entry.Key, dir+"/"), "/")
-			times[time] = true
-		}
-	}
-	for _, time := range slices.Sorted(maps.Keys(times)) {
-		var alive bool
-		var err error
-		switch instant, active := l.Timeline.Write(time); {
-		case strings.Trim(time, "0123456789") != "" || active && !instant.IsCompleted():
-		case l.Timeline.IsCommitted(time): // only a time that the active timeline spans, yet lacks, is sure not to be
-			err = forget(ctx, l.Table, time)
-		default:
-			if _, err = l.undoFiles(ctx, timeline.Instant{Time: time}, time); err == nil {
-				alive, err = forgetUnlessBeating(ctx, l.Table, time)
-			}
-		}
-		if err != nil {
-			return "", err
-		}
-		if alive {
-			oldestAlive = cmp.Or(oldestAlive, time)
-		}
-	}
-	return oldestAlive, nil
 }

@@ -72,6 +72,10 @@ func (x *Txn) started(ctx context.Context, err error) (*Txn, error) {
 	if x != nil && err == nil {
 		err = putState(ctx, x.Start, x.Instant, nil)
 	}
+	// After a stall, that may have brought back an instant that was rolled back.
+	if x != nil && err == nil {
+		err = x.checkExists(ctx, timeline.Requested)
+	}
 	if x != nil && err != nil {
 		x.Abort(ctx)
 		return nil, err
@@ -88,7 +92,7 @@ func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Tx
 			return nil
 		}
 		if instant.State == timeline.Inflight {
-			if abandoned, err := isAbandoned(ctx, l.State, instant); err != nil || !abandoned {
+			if abandoned, err := IsAbandoned(ctx, l.State, instant); err != nil || !abandoned {
 				return err
 			}
 			if err := l.Rollback(ctx, instant); err != nil {
@@ -130,6 +134,8 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 		}
 		if completed, err = l.Complete(ctx, x.Instant, content); err == nil {
 			timeline.Remember(l.Timeline, completed, metadata)
+		} else if errors.Is(err, errs.Conflict) {
+			err = x.explainLostLock(ctx, err)
 		}
 		return err
 	})
@@ -142,6 +148,28 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 		})
 	}
 	return completed, err
+}
+
+// explainLostLock returns nil if a successor published the commit, which may have been archived since.
+func (x *Txn) explainLostLock(ctx context.Context, lost error) error {
+	ctx, cancel := detached(ctx)
+	defer cancel()
+	now, err := x.Start.Refresh(ctx)
+	var known []timeline.Instant
+	if err == nil && now.Timeline.IsArchived(x.Instant.Time) {
+		known, err = now.Timeline.History(ctx, "")
+	}
+	if err != nil {
+		return errs.New(errs.OutcomeUnknown, "%v, and the commit may or may not have been published: %v", lost, err)
+	}
+	if !slices.ContainsFunc(append(known, now.Timeline.Commits()...), func(i timeline.Instant) bool { return i.Time == x.Instant.Time }) {
+		return lost
+	}
+	// Another writer that ran the same plan would have deleted all of our files first.
+	if x.keepPlan && !slices.ContainsFunc(x.files, func(key string) bool { _, err := now.Loc.Stat(ctx, key); return !errors.Is(err, errs.NotFound) }) {
+		return lost
+	}
+	return nil
 }
 
 // awaitStorageClock keeps a version 6 commit that starts a slice from being stamped before its own

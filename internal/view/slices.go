@@ -62,6 +62,12 @@ func (v *View) Groups(ctx context.Context, partition string) ([]Group, error) {
 	return all, nil
 }
 
+// Knows reports whether a file group has any files, or has been replaced.
+func (v *View) Knows(ctx context.Context, id GroupID) (bool, error) {
+	files, err := v.groupsOf(ctx, id.Partition)
+	return len(files[id.FileID]) > 0 || v.replaced[id] != "", err
+}
+
 // AllGroups is Groups for every partition.
 func (v *View) AllGroups(ctx context.Context) (all []Group, _ error) {
 	partitions, err := v.Partitions(ctx)

@@ -117,6 +117,10 @@ func (v *View) apply(ctx context.Context, news []timeline.Instant) error {
 		if err != nil {
 			return err
 		}
+		if metadata.Files == nil && metadata.Operation == "" { // an empty file, which Hudi takes for a commit
+			v.partitions, v.complete = map[string]groups{}, false
+			return nil
+		}
 		for stat := range metadata.Stats() {
 			added[stat.Partition] = append(added[stat.Partition], File{path.Base(stat.Path), stat.Size})
 			for name, size := range stat.CDCFiles {

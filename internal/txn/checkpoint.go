@@ -1,0 +1,63 @@
+package txn
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/props"
+	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+// AllowCheckpoints makes every later commit of ours carry the table's checkpoints forward. Until then none needs to look for them.
+func AllowCheckpoints(ctx context.Context, s *state.State) (*state.State, error) {
+	if s.Props.Settings.Checkpoints {
+		return s, nil
+	}
+	err := WithLock(ctx, s.Table, func(ctx context.Context, l *Locked) error {
+		return l.Save(ctx, l.Props.WithSettings(func(settings *props.Settings) { settings.Checkpoints = true }))
+	})
+	return s.Last(), err
+}
+
+// CheckFollows refuses a checkpoint that is not the one after the table's.
+func CheckFollows(ctx context.Context, s *state.State, next timeline.Checkpoint) error {
+	stored, err := s.Checkpoints(ctx)
+	if last := stored[next.Name]; err == nil && last.Sequence+1 != next.Sequence {
+		return errs.New(errs.Stale, "checkpoint %d of %q does not follow the table's, which is %d at position %q: the batch was committed before, or another instance has taken over",
+			next.Sequence, next.Name, last.Sequence, last.Position)
+	}
+	return err
+}
+
+func (x *Txn) carryCheckpoints(ctx context.Context, l *Locked, next *timeline.Checkpoint, extra map[string]string) error {
+	if !l.Props.Settings.Checkpoints {
+		return nil
+	}
+	sources, err := l.Checkpoints(ctx)
+	if err != nil {
+		return err
+	}
+	if next != nil {
+		if err := CheckFollows(ctx, l.State, *next); err != nil {
+			return err
+		}
+		if x.isOvertaken(l) {
+			return conflict("a later commit would hide this one's checkpoint")
+		}
+		sources[next.Name] = *next
+	}
+	overtook := slices.ContainsFunc(l.Timeline.Instants(), func(i timeline.Instant) bool {
+		return i.Time < x.Instant.Time && i.Action.WritesData() && !i.IsCompleted()
+	})
+	text, err := json.Marshal(timeline.Checkpoints{Sources: sources, Overtook: overtook})
+	extra[timeline.CheckpointsKey] = string(text)
+	return err
+}
+
+// isOvertaken reports whether this commit would pass for older than one that has completed, as in version 6 it can.
+func (x *Txn) isOvertaken(l *Locked) bool {
+	return l.Timeline.Layout().Legacy && slices.ContainsFunc(l.Timeline.Commits(), func(i timeline.Instant) bool { return i.Time > x.Instant.Time })
+}

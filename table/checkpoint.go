@@ -1,0 +1,27 @@
+package table
+
+import (
+	"context"
+
+	"github.com/hudi-go/hudi/timeline"
+	"github.com/hudi-go/hudi/writer"
+)
+
+// Checkpoint is how far a named source has been written to the table.
+type Checkpoint = timeline.Checkpoint
+
+// Checkpoint returns the last one that was committed under a name. If there is none, its Sequence is 0.
+func (t *Table) Checkpoint(ctx context.Context, name string) (Checkpoint, error) {
+	now, err := t.state.Refresh(ctx)
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	all, err := now.Checkpoints(ctx)
+	last := all[name]
+	last.Name = name
+	return last, err
+}
+
+// WithCheckpoint commits a checkpoint together with the rows. Make it with the Next
+// method of the last one. If that is no longer the last, the write fails with [ErrStale].
+func WithCheckpoint(c Checkpoint) WriteOption { return writer.WithCheckpoint(c) }

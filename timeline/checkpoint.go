@@ -1,0 +1,66 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/hudi-go/hudi/internal/errs"
+)
+
+// Checkpoint is how far a named source has been written to the table. It is committed with the rows.
+type Checkpoint struct {
+	Name string `json:"-"`
+	// Sequence counts the commits under the name, and is 0 before the first.
+	Sequence int64 `json:"sequence"`
+	// Position is the source's own text. Anyone who can read the table can read it.
+	Position string `json:"position"`
+}
+
+// Next returns the checkpoint to commit after this one.
+func (c Checkpoint) Next(position string) Checkpoint {
+	return Checkpoint{c.Name, c.Sequence + 1, position}
+}
+
+// CheckpointsKey is the entry of CommitMetadata.Extra that holds all of the table's checkpoints.
+const CheckpointsKey = "hudi-go.checkpoints"
+
+// Checkpoints is what the entry holds. Each commit of ours carries it forward.
+type Checkpoints struct {
+	Sources map[string]Checkpoint `json:"sources"`
+	// Overtook is set if an earlier write was pending. Java can archive that one and keep this, though it completes later.
+	Overtook bool `json:"overtook,omitempty"`
+}
+
+// Checkpoints returns those of the last commit to complete that has any, in the history if need be.
+func (t *Timeline) Checkpoints(ctx context.Context) (found Checkpoints, _ error) {
+	var newest Instant
+	note := func(commit Instant, metadata *CommitMetadata) error {
+		text, has := metadata.Extra[CheckpointsKey]
+		if !has || commit.Completed <= newest.Completed {
+			return nil
+		}
+		found, newest = Checkpoints{}, commit
+		if err := json.Unmarshal([]byte(text), &found); err != nil {
+			return errs.CorruptFile(t.Key(commit), err)
+		}
+		return nil
+	}
+	commits := t.Commits()
+	slices.SortFunc(commits, func(a, b Instant) int { return cmp.Compare(b.Completed, a.Completed) })
+	for i := 0; i < len(commits) && newest.Time == ""; i++ {
+		metadata, err := t.Metadata(ctx, commits[i])
+		if err == nil {
+			err = note(commits[i], metadata)
+		}
+		if err != nil {
+			return found, err
+		}
+	}
+	if newest.Time >= t.start && newest.Time != "" && (!found.Overtook || t.layout.Legacy) {
+		return found, nil
+	}
+	err := t.EachArchived(ctx, newest.Completed, note)
+	return found, err
+}
