@@ -1,15 +1,29 @@
 #!/bin/sh
 # Installs the pinned peers that the interop tests and the benchmarks run against.
-# Needs Python 3, Java 17 and Maven. Running it again installs only what is missing.
+# Needs Python 3, Java 17, Maven and micromamba. Running it again installs only what is missing.
 set -eu
 
 peers=${HUDI_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.cache/peers}
 packages="pyspark==3.5.10 hudi==0.5.0 deltalake==1.8.0 pyarrow==27.0.0 duckdb==2.0.1"
 releases="0.15.0 1.0.2 1.1.1"
 bundle=hudi-spark3.5-bundle_2.12
+minio=2025.01.20.14.49.07
 
 need() {
 	command -v "$1" >/dev/null || { echo "$0: $1 is not installed" >&2; exit 1; }
+}
+
+# server NAME VERSION runs install_NAME on an empty folder, unless that version is there whole.
+server() {
+	[ -f "$1/.version-$2" ] && return
+	rm -rf "$1"
+	"install_$1" "$PWD/$1"
+	touch "$1/.version-$2"
+}
+
+install_minio() {
+	need micromamba
+	micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "minio-server=$minio"
 }
 
 need java
@@ -33,5 +47,7 @@ for release in $releases; do
 	mv "incoming/$jar" jars/
 	rm -r incoming
 done
+
+server minio $minio
 
 echo "The peers are in $PWD"

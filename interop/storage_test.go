@@ -1,0 +1,14 @@
+//go:build interop
+
+package interop_test
+
+import (
+	"testing"
+
+	"github.com/hudi-go/hudi/interop/servers"
+	"github.com/hudi-go/hudi/storage/storagetest"
+)
+
+func TestStorageS3(t *testing.T) {
+	storagetest.Run(t, servers.S3(t).Open)
+}
