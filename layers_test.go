@@ -14,7 +14,7 @@ var layers = []string{
 	"cmd/hudi",
 	"storage/s3 storage/gcs storage/azure storage/hdfs",
 	"table internal/decode",
-	"service writer internal/encode",
+	"service verify writer internal/encode",
 	"internal/output index",
 	"internal/txn reader",
 	"internal/fileslice",

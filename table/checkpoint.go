@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hudi-go/hudi/timeline"
 	"github.com/hudi-go/hudi/writer"
@@ -25,3 +26,17 @@ func (t *Table) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 // WithCheckpoint commits a checkpoint together with the rows. Make it with the Next
 // method of the last one. If that is no longer the last, the write fails with [ErrStale].
 func WithCheckpoint(c Checkpoint) WriteOption { return writer.WithCheckpoint(c) }
+
+// takeOver commits a name's position again, so that whoever knows only the last checkpoint is stale.
+func (t *Table) takeOver(ctx context.Context, name string) (Checkpoint, error) {
+	for {
+		last, err := t.Checkpoint(ctx, name)
+		if err != nil {
+			return last, err
+		}
+		next := last.Next(last.Position)
+		if _, err := t.Upsert(ctx, Maps(nil), WithCheckpoint(next)); !errors.Is(err, ErrStale) {
+			return next, err
+		}
+	}
+}

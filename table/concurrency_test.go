@@ -193,3 +193,35 @@ func TestManyWritersAndAReader(t *testing.T) {
 		}
 	}
 }
+
+func TestNonBlockingWritersShareABucket(t *testing.T) {
+	start := []order{{1, "", 1, "a"}, {2, "", 1, "a"}}
+	for name, c := range map[string]struct {
+		slow, fast order
+		want       []order
+	}{
+		"the slow one is newer": {order{1, "slow", 3, "a"}, order{1, "fast", 2, "a"}, []order{{1, "slow", 3, "a"}, start[1]}},
+		"the fast one is newer": {order{1, "slow", 2, "a"}, order{1, "fast", 3, "a"}, []order{{1, "fast", 3, "a"}, start[1]}},
+		"the same new key":      {order{3, "slow", 2, "a"}, order{3, "fast", 3, "a"}, append([]order{{3, "fast", 3, "a"}}, start...)},
+		"the same new bucket":   {order{3, "slow", 2, "b"}, order{4, "fast", 3, "b"}, append([]order{{3, "slow", 2, "b"}, {4, "fast", 3, "b"}}, start...)},
+	} {
+		for _, compacts := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, " ", compacts), func(t *testing.T) {
+				loc := inMemory()
+				tbl := create(t, loc, table.Config{Schema: table.SchemaOf[order](), Type: table.MergeOnRead, Index: table.Index{Buckets: 1}, NonBlocking: true})
+				upsert(t, tbl, start...)
+				retries := overtake(t, loc, func(slow *table.Table) { upsert(t, slow, c.slow) }, func(fast *table.Table) {
+					if upsert(t, fast, c.fast); compacts {
+						must(fast.Compact(t.Context()))
+					}
+				})
+				expect(t, reopen(t, loc), c.want...)
+				must(tbl.Compact(t.Context()))
+				if expect(t, tbl, c.want...); retries > 0 {
+					t.Errorf("it retried %d times", retries)
+				}
+			})
+		}
+	}
+	refused(t, failure(table.Create(t.Context(), inMemory(), table.Config{Schema: table.SchemaOf[order](), NonBlocking: true})), table.ErrInvalid, "bucket")
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
 	"github.com/hudi-go/hudi/timeline"
+	"github.com/hudi-go/hudi/verify"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
@@ -38,7 +39,33 @@ func inMemory() storage.Location {
 	return storage.In(memblob.OpenBucket(&memblob.Options{NoMD5: true}), "tables/orders")
 }
 
+// create makes a table that must be sound when the test ends.
 func create(t testing.TB, loc storage.Location, config table.Config, opts ...table.Option) *table.Table {
+	t.Helper()
+	var tbl *table.Table
+	t.Cleanup(func() {
+		if tbl != nil && !t.Failed() {
+			sound(t, "at the end", tbl)
+		}
+	})
+	tbl = createFaulty(t, loc, config, opts...)
+	return tbl
+}
+
+// sound fails the test if the table has faults, other than of the given kinds.
+func sound(t testing.TB, when string, tbl *table.Table, except ...verify.Kind) {
+	t.Helper()
+	report, err := tbl.Verify(context.Background())
+	if err != nil {
+		t.Fatalf("%s: %v", when, err)
+	}
+	if faults := slices.DeleteFunc(report.Faults, func(f verify.Fault) bool { return slices.Contains(except, f.Kind) }); len(faults) > 0 {
+		t.Fatalf("%s: %v", when, faults)
+	}
+}
+
+// createFaulty makes a table that the test will damage, or leave duplicates in.
+func createFaulty(t testing.TB, loc storage.Location, config table.Config, opts ...table.Option) *table.Table {
 	t.Helper()
 	tbl, err := table.Create(t.Context(), loc, config, opts...)
 	check(t, err)

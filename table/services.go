@@ -5,6 +5,7 @@ import (
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/service"
+	"github.com/hudi-go/hudi/verify"
 )
 
 // Result is what a service did or, in a dry run, would do.
@@ -85,6 +86,13 @@ func (t *Table) Restore(ctx context.Context, instant string, opts ...ServiceOpti
 func (t *Table) Purge(ctx context.Context) (Result, error) {
 	return t.serve(func() (Result, error) { return service.Purge(ctx, t.state) })
 }
+
+// Report is what [Table.Verify] found. Package verify lists the kinds of fault.
+type Report = verify.Report
+
+// Verify reads all of the table, and reports what is wrong with it. It changes nothing,
+// and writers can go on. An error means that the check could not be finished.
+func (t *Table) Verify(ctx context.Context) (*Report, error) { return verify.Table(ctx, t.state) }
 
 // runDue never fails the write before it: a service that failed is due again after the next.
 func (t *Table) runDue(ctx context.Context, mode config.Mode, partitions []string) {

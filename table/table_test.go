@@ -153,7 +153,7 @@ func TestWhatCannotBeDoneRightlyIsRefusedByName(t *testing.T) {
 		{"hoodie.table.keygenerator.class=com.example.Keys", "com.example.Keys", true},
 	} {
 		loc := inMemory()
-		tbl := create(t, loc, ordersConfig())
+		tbl := createFaulty(t, loc, ordersConfig())
 		upsert(t, tbl, orders(0, 2, "new", 1)...)
 		withProperties(t, loc, c.property)
 		refused(t, failure(tbl.Upsert(t.Context(), table.Structs(orders(0, 2, "paid", 2)))), table.ErrUnsupported, c.word)

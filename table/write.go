@@ -97,10 +97,15 @@ func (t *Table) writeRows(ctx context.Context, op timeline.Operation, rows Rows,
 }
 
 func (t *Table) write(ctx context.Context, request writer.Request, opts []WriteOption) (*Commit, error) {
+	return t.committing(ctx, func() (*Commit, error) { return writer.Write(ctx, t.state, request, opts...) })
+}
+
+// committing runs a write, and then the services that it makes due.
+func (t *Table) committing(ctx context.Context, write func() (*Commit, error)) (*Commit, error) {
 	if t.background.isClosed() {
 		return nil, errClosed
 	}
-	commit, err := writer.Write(ctx, t.state, request, opts...)
+	commit, err := write()
 	if err != nil {
 		return nil, err
 	}

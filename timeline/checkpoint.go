@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/hudi-go/hudi/internal/errs"
 )
@@ -21,6 +22,15 @@ type Checkpoint struct {
 // Next returns the checkpoint to commit after this one.
 func (c Checkpoint) Next(position string) Checkpoint {
 	return Checkpoint{c.Name, c.Sequence + 1, position}
+}
+
+// Check refuses a checkpoint that cannot be stored.
+func (c Checkpoint) Check() error {
+	const mostBytes = 1 << 20 // every commit repeats it
+	if c.Name == "" || len(c.Name)+len(c.Position) > mostBytes || !utf8.ValidString(c.Name) || !utf8.ValidString(c.Position) {
+		return errs.New(errs.Invalid, "a checkpoint needs a name, and it and the position must be UTF-8 text of at most %d bytes", mostBytes)
+	}
+	return nil
 }
 
 // CheckpointsKey is the entry of CommitMetadata.Extra that holds all of the table's checkpoints.

@@ -136,6 +136,10 @@ func (p *preparer) scopeDeletes(r *regrouping, v merge.Versions, in *rows.Input)
 		if in.Cols[wanted] == nil {
 			absent = column.Sequence(v.Len)
 		}
+		// Searching every partition would lose its order among the upserts.
+		if at := slices.IndexFunc(in.Deletes, func(row int32) bool { return isBlank(values, int(row)) }); at >= 0 {
+			return errs.At(int(in.Deletes[at]), name, errors.New("a sink's delete needs its partition, unless the table's index is global"))
+		}
 		if len(absent) > 0 && p.Operation != timeline.OpDelete {
 			return errs.At(int(absent[0]), name, errors.New("the row lacks this partition field, which only Delete can do without"))
 		}

@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -109,20 +108,27 @@ func (w *write) ingest(ctx context.Context, loader *loader) error {
 		if fault, ok := errors.AsType[*errs.RowError](chunk.err); ok {
 			fault.Row += before
 		}
-		if err != nil || chunk.err != nil {
-			return cmp.Or(err, chunk.err)
+		if err == nil {
+			err = w.keep(chunk, loader)
+		}
+		if err != nil {
+			return err
 		}
 		before += int64(chunk.rows)
-		for _, piece := range chunk.pieces {
-			if err := w.input.Add(piece.to, piece.Span, chunk.borrowed); err != nil {
-				return err
-			}
-			if err := loader.offer(piece.to); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
+}
+
+func (w *write) keep(chunk prepared, loader *loader) error {
+	for _, piece := range chunk.pieces {
+		if err := w.input.Add(piece.to, piece.Span, chunk.borrowed); err != nil {
+			return err
+		}
+		if err := loader.offer(piece.to); err != nil {
+			return err
+		}
+	}
+	return chunk.err
 }
 
 func (p *preparer) prepare(chunk rows.Chunk) prepared {
@@ -159,6 +165,9 @@ func (p *preparer) check(in *rows.Input) (v merge.Versions, err error) {
 		v.Ops = slices.Repeat([]merge.Op{merge.UnorderedDelete}, v.Len)
 	} else {
 		v.Ops = p.rule.OpsOf(v.Batch, flags)
+	}
+	for _, row := range in.Deletes {
+		v.Ops[row] = merge.UnorderedDelete
 	}
 	var live []byte // a delete needs only what identifies its row
 	if v.HasDeletes() {

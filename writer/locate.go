@@ -2,11 +2,8 @@ package writer
 
 import (
 	"context"
-	"iter"
 	"runtime"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/hudi-go/hudi/index"
 	"github.com/hudi-go/hudi/internal/basefile"
@@ -26,7 +23,7 @@ import (
 // locateAll decides what each key of the input does: which stored row it replaces or deletes, or that it is new.
 func (a *attempt) locateAll(ctx context.Context) error {
 	input := a.input
-	if a.Rows == nil {
+	if !predicate.KeepsAll(a.Where) {
 		input = spool.New[destination](a.table.Share(3))
 		defer input.Close()
 		if err := a.spoolMatches(ctx, input); err != nil {
@@ -42,7 +39,7 @@ func (a *attempt) locateAll(ctx context.Context) error {
 		}
 		_, bytes := input.Size(bins[i])
 		// A shard is held about twice: as it came, and merged.
-		for shard, err := range a.shards(spans, 1+bytes/max(1, a.table.Memory/(6*workers))) {
+		for shard, err := range spool.Shards(spans, meta.RecordKey, 1+bytes/max(1, a.table.Memory/(6*workers)), a.table.Share(24)) {
 			if err == nil {
 				err = a.locate(ctx, bins[i], versionsOf(shard, a.width))
 			}
@@ -76,46 +73,6 @@ func (a *attempt) spoolMatches(ctx context.Context, into *spool.Spool[destinatio
 			if err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-// shards divides rows into n batches by the hash of their keys, so that each fits in memory and has every version of its keys.
-func (a *attempt) shards(spans iter.Seq2[column.Span, error], n int) iter.Seq2[*column.Batch, error] {
-	return func(yield func(*column.Batch, error) bool) {
-		if n == 1 {
-			yield(spool.Load(spans))
-			return
-		}
-		shards := spool.New[int](a.table.Share(24))
-		defer shards.Close()
-		for span, err := range spans {
-			if err == nil {
-				err = addByHash(shards, span, n)
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-		}
-		for _, shard := range shards.Keys() {
-			if !yield(spool.Load(shards.Drain(shard))) {
-				return
-			}
-		}
-	}
-}
-
-func addByHash(shards *spool.Spool[int], span column.Span, n int) error {
-	b := span.Batch.Slice(span.From, span.To)
-	shardOf := make([]int32, b.Len)
-	for row := range shardOf {
-		shardOf[row] = int32(xxh3.Hash(b.Cols[meta.RecordKey].At(row)) % uint64(n))
-	}
-	for shard, rows := range b.Scatter(shardOf, n) {
-		if err := shards.Add(shard, rows, false); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -7,12 +7,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/hudi-go/hudi/filter"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/fieldid"
 	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/predicate"
 	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/internal/spool"
@@ -38,6 +38,7 @@ type write struct {
 	Request
 	options
 	table *state.Table
+	typed rows.Typed   // nil if the rows have no declared schema
 	shape *state.Shape // of the input
 	base  string       // the table's schema before it
 	// evolve makes the same change to any schema that another writer has committed meanwhile.
@@ -45,20 +46,26 @@ type write struct {
 	input  *spool.Spool[destination]
 }
 
+func newWrite(t *state.Table, request Request, opts []Option) *write {
+	w := &write{Request: request, table: t, input: spool.New[destination](t.Share(3))}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&w.options)
+		}
+	}
+	return w
+}
+
 // Write commits a request, trying again if it conflicts with another writer.
 func Write(ctx context.Context, t *state.Table, request Request, opts ...Option) (*Commit, error) {
-	w := &write{Request: request, table: t, input: spool.New[destination](t.Share(3))}
+	w := newWrite(t, request, opts)
 	defer w.input.Close()
 	if batches, ok := request.Rows.(*rows.Arrow); ok {
 		own := *batches // so that the caller's value can be used again
 		defer own.Close()
 		w.Rows = &own
 	}
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&w.options)
-		}
-	}
+	w.typed, _ = w.Rows.(rows.Typed)
 	if err := w.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -100,7 +107,7 @@ func (w *write) prepare(ctx context.Context) error {
 	if now, err = adopt(ctx, now, w.Operation); err != nil {
 		return err
 	}
-	if w.Rows != nil && w.looksUp() && len(now.Props.Key) == 0 {
+	if predicate.KeepsAll(w.Where) && w.looksUp() && len(now.Props.Key) == 0 {
 		return errs.New(errs.Invalid, "the table has no key field, so its rows can be inserted, or deleted by a filter, but not found by key")
 	}
 	if err := w.planEvolution(ctx); err != nil {
@@ -120,12 +127,10 @@ func (w *write) prepare(ctx context.Context) error {
 
 // admitCheckpoint refuses a bad or stale checkpoint before any work is done for it.
 func (w *write) admitCheckpoint(ctx context.Context, now *state.State) (*state.State, error) {
-	const mostBytes = 1 << 20 // every commit repeats it
-	c := *w.checkpoint
-	if text := c.Name + "\n" + c.Position; c.Name == "" || !utf8.ValidString(text) || len(text) > mostBytes {
-		return nil, errs.New(errs.Invalid, "a checkpoint needs a name, and it and the position must be UTF-8 text of at most %d bytes", mostBytes)
+	if err := w.checkpoint.Check(); err != nil {
+		return nil, err
 	}
-	if err := txn.CheckFollows(ctx, now, c); err != nil {
+	if err := txn.CheckFollows(ctx, now, *w.checkpoint); err != nil {
 		return nil, err
 	}
 	return txn.AllowCheckpoints(ctx, now)
@@ -137,8 +142,8 @@ func (w *write) looksUp() bool {
 
 func (w *write) planEvolution(ctx context.Context) (err error) {
 	incoming, change := w.schema, (*schema.Schema).Evolve
-	if typed, ok := w.Rows.(rows.Typed); ok && incoming == nil && w.Operation != timeline.OpDelete {
-		if incoming, err = typed.DeclaredSchema(ctx); err != nil {
+	if w.typed != nil && incoming == nil && w.Operation != timeline.OpDelete {
+		if incoming, err = w.typed.DeclaredSchema(ctx); err != nil {
 			return err
 		}
 		change = (*schema.Schema).Extend

@@ -166,3 +166,15 @@ func TestConfigure(t *testing.T) {
 	sh.fails("configure orders --retain-versions 1 --retain-commits 3", "cannot be combined")
 	sh.fails("configure orders --cluster-sort-by nope", "nope")
 }
+
+func TestVerify(t *testing.T) {
+	sh, _ := withOrders(t, "")
+	sh.equal(sh.ok("verify orders"), "read 3 rows in 2 files\n")
+	lost := testkit.Must(filepath.Glob("orders/tue/*.parquet"))[0]
+	testkit.Must(0, os.Remove(lost))
+	for flags, want := range map[string]string{"": "missing: tue/" + filepath.Base(lost), " --json": `"kind": "missing"`} {
+		if status, stdout, stderr := sh.run("verify orders" + flags); status != 1 || !strings.Contains(stdout, want) || !strings.Contains(stderr, "faults found: 1") {
+			t.Errorf("got status %d, %s%s", status, stdout, stderr)
+		}
+	}
+}

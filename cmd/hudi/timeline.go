@@ -132,9 +132,17 @@ func formatMetadata(entries map[string]string) string {
 	return strings.Join(pairs, " ")
 }
 
-// visible quotes text that has a space, or anything that a terminal would act on.
+// visible quotes text that has a space, or is not printable.
 func visible(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsPrint(r) }) {
+	if strings.Contains(text, " ") {
+		return strconv.Quote(text)
+	}
+	return printable(text)
+}
+
+// printable quotes text that has anything that a terminal would act on.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		return strconv.Quote(text)
 	}
 	return text

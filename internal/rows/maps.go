@@ -47,38 +47,7 @@ type MapSeq iter.Seq2[map[string]any, error]
 
 // Chunks implements [Source].
 func (s MapSeq) Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, error] {
-	return gather(ctx, iter.Seq2[map[string]any, error](s), want.empty,
-		func(in *Input, row map[string]any) error { return appendMap(in, row, want) })
-}
-
-// gather converts rows one at a time, as they arrive.
-func gather[T any](ctx context.Context, rows iter.Seq2[T, error], start func() *Input, add func(*Input, T) error) iter.Seq2[Chunk, error] {
-	return func(yield func(Chunk, error) bool) {
-		const checkEvery = 16
-		in := start()
-		for row, err := range rows {
-			if err == nil && in.Len%checkEvery == 0 {
-				err = ctx.Err()
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if err := add(in, row); err != nil {
-				yield(Ready(nil, err), nil)
-				return
-			}
-			if in.Len%checkEvery == 0 && (in.Len >= ChunkRows || in.All().Size() >= ChunkBytes) {
-				if !yield(Ready(in, nil), nil) {
-					return
-				}
-				in = start()
-			}
-		}
-		if in.Len > 0 {
-			yield(Ready(in, nil), nil)
-		}
-	}
+	return gather(ctx, iter.Seq2[map[string]any, error](s), want)
 }
 
 func appendMap(in *Input, row map[string]any, want Want) error {

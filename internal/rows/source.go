@@ -49,6 +49,8 @@ type Input struct {
 	// Absent lists, by column, the rows that did not mention that field, as a
 	// map or JSON object may not. They hold the field's default, or null.
 	Absent map[int][]int32
+	// Deletes lists the rows that remove their keys, whatever their ordering values.
+	Deletes []int32
 	// Where names a row's place in its file, such as "a.csv line 7". It may be nil.
 	Where func(row int) string
 	// Borrowed says that the memory is the caller's, and stays valid until the write returns.

@@ -75,6 +75,7 @@ type structWriter[T any] struct {
 	fields    []schema.Field
 	members   []memberEncoder
 	isPointer bool
+	deleting  bool // the rows being added are deletes
 }
 
 func newStructWriter[T any](want Want) (*structWriter[T], error) {
@@ -83,7 +84,7 @@ func newStructWriter[T any](want Want) (*structWriter[T], error) {
 		return nil, err
 	}
 	members, err := compileMembers(goType, want)
-	return &structWriter[T]{want.Row.Fields, members, isPointer}, err
+	return &structWriter[T]{fields: want.Row.Fields, members: members, isPointer: isPointer}, err
 }
 
 func (w *structWriter[T]) start() *Input {
@@ -132,7 +133,7 @@ func (w *structWriter[T]) addSparingDeletes(v *column.Vector, m memberEncoder, s
 	for i := range structs.n {
 		row, value := v.Len, structs.field(m.Offset).at(i)
 		if err := m.encode(v, one(value)); err != nil {
-			if !w.flagsDelete(structs.at(i)) || !reflect.NewAt(m.Type, value).Elem().IsZero() {
+			if !w.deleting && !w.flagsDelete(structs.at(i)) || !reflect.NewAt(m.Type, value).Elem().IsZero() {
 				return errs.At(row, m.Name, err)
 			}
 			v.Truncate(row)
@@ -194,15 +195,7 @@ type StructSeq[T any] iter.Seq2[T, error]
 
 // Chunks implements [Source].
 func (s StructSeq[T]) Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, error] {
-	w, err := newStructWriter[T](want)
-	if err != nil {
-		return func(yield func(Chunk, error) bool) { yield(nil, err) }
-	}
-	current := make([]T, 1)
-	return gather(ctx, iter.Seq2[T, error](s), w.start, func(in *Input, value T) error {
-		current[0] = value
-		return w.add(in, current)
-	})
+	return gather(ctx, iter.Seq2[T, error](s), want)
 }
 
 // ColumnsOf returns the column names that T's fields map to.
@@ -250,19 +243,11 @@ func ToStructs[T any](batches iter.Seq2[*column.Batch, error], fields []schema.F
 }
 
 // DeclaredSchema implements [Typed].
-func (StructSlice[T]) DeclaredSchema(context.Context) (*schema.Schema, error) {
-	return declaredBy[T](), nil
+func (StructSlice[T]) DeclaredSchema(ctx context.Context) (*schema.Schema, error) {
+	return Declares[T]{}.DeclaredSchema(ctx)
 }
 
 // DeclaredSchema implements [Typed].
-func (StructSeq[T]) DeclaredSchema(context.Context) (*schema.Schema, error) {
-	return declaredBy[T](), nil
-}
-
-// declaredBy returns nil for a struct that can be written but does not tell its schema, as one with a field of type any.
-func declaredBy[T any]() *schema.Schema {
-	if declared := schema.Of[T](); declared.Err() == nil {
-		return declared
-	}
-	return nil
+func (StructSeq[T]) DeclaredSchema(ctx context.Context) (*schema.Schema, error) {
+	return Declares[T]{}.DeclaredSchema(ctx)
 }

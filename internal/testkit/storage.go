@@ -79,6 +79,12 @@ func (d *intercepted) Create(ctx context.Context, key string) (w storage.Writer,
 	if err != nil {
 		return nil, err
 	}
+	if finisher, ok := w.(storage.Finisher); ok {
+		return struct {
+			interceptedWriter
+			storage.Finisher
+		}{interceptedWriter{w, d, key}, finisher}, nil
+	}
 	return interceptedWriter{w, d, key}, nil
 }
 
@@ -117,8 +123,8 @@ func Files(ctx context.Context, loc storage.Location) []storage.Entry {
 
 // Copy copies every file of a table.
 func Copy(ctx context.Context, to, from storage.Location) storage.Location {
-	for _, file := range Files(ctx, from) {
-		Must(0, to.Put(ctx, file.Key, Must(from.Read(ctx, file.Key)), storage.PutOptions{Volatile: true}))
+	for key, data := range Contents(ctx, from) {
+		Must(0, to.Put(ctx, key, data, storage.PutOptions{Volatile: true}))
 	}
 	return to
 }
