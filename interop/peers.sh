@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the pinned peers that the interop tests and the benchmarks run against.
-# Needs Python 3, Java 17, Maven and micromamba. Running it again installs only what is missing.
+# Needs Go, Python 3, a Java 17 JDK, Maven, npm and micromamba.
+# Running it again installs only what is missing.
 set -eu
 
 peers=${HUDI_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.cache/peers}
@@ -8,6 +9,9 @@ packages="pyspark==3.5.10 hudi==0.5.0 deltalake==1.8.0 pyarrow==27.0.0 duckdb==2
 releases="0.15.0 1.0.2 1.1.1"
 bundle=hudi-spark3.5-bundle_2.12
 minio=2025.01.20.14.49.07
+gcs=v1.56.1
+azurite=3.35.0
+hadoop=3.4.1
 
 need() {
 	command -v "$1" >/dev/null || { echo "$0: $1 is not installed" >&2; exit 1; }
@@ -26,6 +30,29 @@ install_minio() {
 	micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "minio-server=$minio"
 }
 
+install_gcs() {
+	need go
+	GOBIN=$1 go install "github.com/fsouza/fake-gcs-server@$gcs"
+}
+
+install_azurite() {
+	need npm
+	npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "azurite@$azurite"
+}
+
+install_hadoop() {
+	for artifact in org.apache.hadoop:hadoop-client-api:$hadoop org.apache.hadoop:hadoop-client-runtime:$hadoop \
+		org.apache.hadoop:hadoop-client-minicluster:$hadoop commons-logging:commons-logging:1.2 junit:junit:4.13.2 \
+		org.slf4j:slf4j-api:1.7.36 org.slf4j:slf4j-simple:1.7.36; do
+		copy_jar "$artifact" "$1"
+	done
+}
+
+copy_jar() {
+	need mvn
+	mvn --quiet --batch-mode dependency:copy "-Dartifact=$1" "-DoutputDirectory=$2"
+}
+
 need java
 mkdir -p "$peers/jars"
 cd "$peers"
@@ -40,14 +67,16 @@ venv/bin/python -m pip install --quiet --disable-pip-version-check $packages
 for release in $releases; do
 	jar=$bundle-$release.jar
 	[ -f "jars/$jar" ] && continue
-	need mvn
 	# An interrupted copy must not pass for an installed jar.
 	rm -rf incoming
-	mvn --quiet --batch-mode dependency:copy "-Dartifact=org.apache.hudi:$bundle:$release" "-DoutputDirectory=$PWD/incoming"
+	copy_jar "org.apache.hudi:$bundle:$release" "$PWD/incoming"
 	mv "incoming/$jar" jars/
 	rm -r incoming
 done
 
 server minio $minio
+server azurite $azurite
+server hadoop $hadoop
+server gcs $gcs
 
 echo "The peers are in $PWD"

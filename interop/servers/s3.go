@@ -13,13 +13,10 @@ import (
 	"github.com/hudi-go/hudi/storage/s3"
 )
 
-// Bucket is the name of each server's bucket or container.
-const Bucket = "tables"
-
 // S3 starts MinIO.
 func S3(t testing.TB) Server {
 	t.Helper()
-	const user, password, region = "tester", "not-a-secret", "us-east-1"
+	const region = "us-east-1"
 	address := "127.0.0.1:" + freePort(t)
 	endpoint, keys := "http://"+address, credentials.NewStaticCredentialsProvider(user, password, "")
 

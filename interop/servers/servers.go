@@ -25,6 +25,11 @@ import (
 	"github.com/hudi-go/hudi/storage"
 )
 
+// Bucket is the name of each server's bucket or container.
+const Bucket = "tables"
+
+const user, password = "tester", "not-a-secret"
+
 // Server is a running server, with one bucket or file system.
 type Server struct {
 	// Env is what another process must add to its environment, to open a URL with the zero value of its opener.
@@ -82,6 +87,16 @@ func freePort(t testing.TB) string {
 	check(t, err)
 	check(t, listener.Close())
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func listening(address string) func() error {
+	return func() error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
 }
 
 // start runs a server until the test ends, and returns once ready succeeds.

@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -26,7 +25,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 
-	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/storage/internal/object"
 	"github.com/hudi-go/hudi/storage/internal/paths"
@@ -66,10 +64,10 @@ func (o Opener) Open(ctx context.Context, u *url.URL) (storage.Location, error) 
 }
 
 func (o Opener) connect(ctx context.Context, query url.Values) (*s3.Client, error) {
-	pathStyle, pathStyleErr := strconv.ParseBool(cmp.Or(query.Get("use_path_style"), "false"))
-	anonymous, anonymousErr := strconv.ParseBool(cmp.Or(query.Get("anonymous"), "false"))
-	if errors.Join(pathStyleErr, anonymousErr) != nil {
-		return nil, errs.New(errs.Invalid, "the options use_path_style and anonymous are true or false")
+	pathStyle, pathStyleErr := paths.Flag(query, "use_path_style", true)
+	anonymous, anonymousErr := paths.Flag(query, "anonymous", false)
+	if err := errors.Join(pathStyleErr, anonymousErr); err != nil {
+		return nil, err
 	}
 	if anonymous {
 		o.Credentials = aws.AnonymousCredentials{}
@@ -83,7 +81,7 @@ func (o Opener) connect(ctx context.Context, query url.Values) (*s3.Client, erro
 		if endpoint := cmp.Or(query.Get("endpoint"), o.Endpoint); endpoint != "" {
 			options.BaseEndpoint = &endpoint
 		}
-		options.UsePathStyle = pathStyle || !query.Has("use_path_style") && options.BaseEndpoint != nil
+		options.UsePathStyle = pathStyle && (query.Has("use_path_style") || options.BaseEndpoint != nil)
 		options.Retryer, options.RetryMaxAttempts = aws.NopRetryer{}, 0
 		// Many other stores refuse the SDK's own checksums. All take Content-MD5.
 		options.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired

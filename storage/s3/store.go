@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,7 +29,10 @@ type store struct {
 }
 
 func (s *store) Traits() object.Traits {
-	return object.Traits{Identity: [3]string{"s3", aws.ToString(s.client.Options().BaseEndpoint), s.bucket}, CanSkip: true}
+	endpoint := aws.ToString(s.client.Options().BaseEndpoint)
+	// Amazon's directory buckets, and other stores that keep real folders, do not list in the order of keys.
+	sorted := endpoint == "" && !strings.HasSuffix(s.bucket, "--x-s3")
+	return object.Traits{Identity: [3]string{"s3", endpoint, s.bucket}, CanSkip: sorted}
 }
 
 func (s *store) Close() error {

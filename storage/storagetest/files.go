@@ -68,14 +68,19 @@ func largeFiles(f *fixture) {
 
 	r, err := f.loc.Open(f.Context(), fmt.Sprint("dt=50% 日本/", len(data)))
 	f.check(err)
+	read := func(offset, length int) {
+		p := make([]byte, length)
+		if _, err := r.ReadAt(p, int64(offset)); err != nil || !bytes.Equal(p, data[offset:offset+length]) {
+			f.Errorf("a read at %d gave the wrong bytes, or %v", offset, err)
+		}
+	}
+	// As a Parquet reader does, hop forward and back.
+	for _, offset := range []int{10 << 20, 100, 200, 1<<20 + 50, 110, 0} {
+		read(offset, 10)
+	}
 	var readers sync.WaitGroup
 	for i := range 10 { // one of which crosses from part to part
-		readers.Go(func() {
-			offset, p := i<<20+7, make([]byte, 1<<20)
-			if _, err := r.ReadAt(p, int64(offset)); err != nil || !bytes.Equal(p, data[offset:offset+len(p)]) {
-				f.Errorf("a concurrent read at %d gave the wrong bytes, or %v", offset, err)
-			}
-		})
+		readers.Go(func() { read(i<<20+7, 1<<20) })
 	}
 	readers.Wait()
 	f.check(r.Close())

@@ -47,21 +47,21 @@ func listing(f *fixture) {
 	}
 }
 
-// Pages have 1,000 names. The first ends inside city=san-jose, which is before city=san/ as a key but after it as a folder.
+// Pages have 1,000 names. The first ends inside city=san/, which is after city=san-jose/ as a key but before it in a walk.
 func longListing(f *fixture) {
 	var long []string
 	for i := range 1010 {
-		long = append(long, fmt.Sprint("city=san-jose/a+b %", i))
+		long = append(long, fmt.Sprint("city=san/a+b %", i))
 	}
-	others := []string{"a", "city=san-jose.txt", "city=san-jose0/1", "city=san/1", "city=san/2", "z"}
+	others := []string{"a", "city=san.txt", "city=san-jose/1", "city=san-jose/2", "city=san0/1", "z"}
 	all := slices.Concat(long, others)
 	f.check(parallel.Each(f.Context(), len(all), 8, func(ctx context.Context, i int) error {
 		return f.loc.Put(ctx, all[i], nil, storage.PutOptions{IfAbsent: true, Volatile: true})
 	}))
 	f.wantKeys("", everywhere, all...)
-	f.wantKeys("city=san-jose", nil, long...)
-	f.wantKeys("", nil, "a", "city=san-jose.txt", "z")
-	f.wantKeys("", func(dir string) bool { return dir != "city=san-jose" }, others...)
+	f.wantKeys("city=san", nil, long...)
+	f.wantKeys("", nil, "a", "city=san.txt", "z")
+	f.wantKeys("", func(dir string) bool { return dir != "city=san" }, others...)
 }
 
 func discard(f *fixture) {

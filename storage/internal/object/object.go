@@ -56,7 +56,7 @@ type Upload interface {
 type Traits struct {
 	Identity   any   // comparable, and equal for stores that reach the same bucket
 	InMemory   bool  // and so known to honour conditions
-	CanSkip    bool  // List honours [Query.After]
+	CanSkip    bool  // List is in the order of keys, and honours [Query.After]
 	Unwritable error // if not nil, why no write is safe
 }
 

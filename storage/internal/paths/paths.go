@@ -4,6 +4,7 @@ package paths
 import (
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hudi-go/hudi/internal/errs"
@@ -33,12 +34,27 @@ func Parse(u *url.URL, known ...string) (root string, options url.Values, err er
 	case err != nil, u.Opaque != "", Check(root) != nil:
 		return "", nil, errs.New(errs.Invalid, "the table's %s URL is malformed", u.Scheme)
 	}
+	if len(options) > 0 && len(known) == 0 {
+		return "", nil, errs.New(errs.Invalid, "the table's %s URL can have no options: write ? in a name as %%3F", u.Scheme)
+	}
 	for name := range options {
 		if !slices.Contains(known, name) {
 			return "", nil, errs.New(errs.Invalid, "the table's %s URL has an option that is not one of %v: write ? in a name as %%3F", u.Scheme, known)
 		}
 	}
 	return root, options, nil
+}
+
+// Flag returns an option that is true or false.
+func Flag(options url.Values, name string, fallback bool) (bool, error) {
+	if !options.Has(name) {
+		return fallback, nil
+	}
+	value, err := strconv.ParseBool(options.Get(name))
+	if err != nil {
+		return false, errs.New(errs.Invalid, "the option %s is true or false", name)
+	}
+	return value, nil
 }
 
 // Bucket returns the bucket that is a URL's host.

@@ -14,12 +14,18 @@ const Attempts = 8
 
 const firstPause, longestPause = 50 * time.Millisecond, 3 * time.Second
 
-type transient struct{ error }
+type transient struct {
+	error
+	leastPause time.Duration
+}
 
 func (e transient) Unwrap() error { return e.error }
 
 // Transient marks an error as worth another attempt.
-func Transient(err error) error { return transient{err} }
+func Transient(err error) error { return transient{error: err} }
+
+// After is like [Transient], for an error that cannot pass in less than the given time.
+func After(pause time.Duration, err error) error { return transient{err, pause} }
 
 // Do calls attempt until it returns anything but a transient error. An attempt
 // that hangs is cut off, after a time that allows for moving size bytes slowly.
@@ -47,7 +53,7 @@ func Do(ctx context.Context, size int, attempt func(context.Context) error) erro
 			return fmt.Errorf("after %d attempts: %w", n, passing.error)
 		}
 		select {
-		case <-time.After(pause/2 + rand.N(pause)):
+		case <-time.After(max(pause/2+rand.N(pause), passing.leastPause)):
 		case <-ctx.Done():
 		}
 	}
