@@ -94,7 +94,7 @@ func (c *cowTable) keep(ours *table.Table, err error) {
 	c.t.Helper()
 	c.must(err)
 	c.ours = ours
-	c.t.Cleanup(func() { c.must(ours.Close(context.Background())) })
+	c.t.Cleanup(func() { closeSound(c.t, ours) })
 }
 
 func (c *cowTable) must(err error) {

@@ -129,10 +129,19 @@ func (m *morTable) ours() *table.Table {
 	if m.opened == nil {
 		opened, err := table.Open(m.Context(), storage.Dir(m.path))
 		m.must(err)
-		m.Cleanup(func() { m.must(opened.Close(context.Background())) })
+		m.Cleanup(func() { closeSound(m.T, opened) })
 		m.opened = opened
 	}
 	return m.opened
+}
+
+// closeSound ends a test of a table, which must have no fault of our making or of Spark's.
+func closeSound(t *testing.T, opened *table.Table) {
+	t.Helper()
+	report, err := opened.Verify(context.Background())
+	if err = errors.Join(err, opened.Close(context.Background())); err != nil || len(report.Faults) > 0 {
+		t.Errorf("verifying the table: %v, %+v", err, report)
+	}
 }
 
 func (m *morTable) configure(change func(*table.Config)) {
