@@ -61,7 +61,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestTheLibraryLinksNoCloudSDKAndNoC(t *testing.T) {
 	for line := range strings.Lines(goList(t, "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{len .CgoFiles}}{{end}}`, "./table")) {
-		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/storage", "github.com/Azure/", "github.com/twmb/franz-go"} {
+		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/", "github.com/Azure/", "github.com/colinmarc/", "github.com/twmb/franz-go"} {
 			if strings.HasPrefix(line, banned) || !strings.HasSuffix(line, " 0\n") {
 				t.Fatalf("package table links %s", line)
 			}

@@ -68,7 +68,9 @@ Later writes need none of those flags. If a write fails, nothing is committed.`,
 		Args: arguments(2, math.MaxInt),
 	}
 	w := &write{cmd: cmd}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return w.run(cmd.Context(), args[0], args[1:]) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return atLocation(cmd.Context(), args[0], func(loc storage.Location) error { return w.run(cmd.Context(), loc, args[1:]) })
+	}
 	cmd.Flags().SortFlags = false
 	oneOf("OP", opUpsert, opInsert, opBulkInsert, opDelete, opOverwrite, opOverwriteTable).define(cmd, &w.op, "op",
 		"upsert (the default; insert on a table with no key), insert,\nbulk_insert, delete, insert_overwrite or insert_overwrite_table")
@@ -98,13 +100,9 @@ func defineMetadata(cmd *cobra.Command, entries *map[string]string) {
 	}.define(cmd, entries, "metadata", "an entry of your own to store in the commit; can be repeated")
 }
 
-func (w *write) run(ctx context.Context, tableName string, files []string) error {
+func (w *write) run(ctx context.Context, loc storage.Location, files []string) (err error) {
 	if w.cdc {
 		return errors.New("--cdc is not supported")
-	}
-	loc, err := storage.Open(ctx, tableName)
-	if err != nil {
-		return err
 	}
 	if w.schemaFile != "" {
 		if w.schema, err = readSchema(w.schemaFile); err != nil {

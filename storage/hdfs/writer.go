@@ -109,8 +109,9 @@ type writer struct {
 	name     string
 	volatile bool
 
-	file *hdfs.FileWriter // nil once it is closed or aborted
-	err  error            // the first failure, or fs.ErrClosed
+	file    *hdfs.FileWriter // nil once it is closed or aborted
+	written int64
+	err     error // the first failure, or fs.ErrClosed
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
@@ -119,6 +120,7 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	}
 	if w.err == nil && len(p) > 0 { // even an empty write would start a block
 		n, w.err = w.file.Write(p)
+		w.written += int64(n)
 	}
 	return n, blame(w.name, w.err)
 }
@@ -134,10 +136,19 @@ func (w *writer) Close() error {
 		}
 	}
 	if err := w.complete(); err != nil {
-		return blame(w.name, err)
+		if hdfs.IsErrReplicating(err) || !w.isStoredWhole() {
+			return blame(w.name, err)
+		}
+		_ = w.complete() // only the reply was lost, and this fails if that had said yes
 	}
 	w.file = nil
 	return nil
+}
+
+// isStoredWhole reads back the length, of which the name node learns the last block's share only when it is asked to close the file.
+func (w *writer) isStoredWhole() bool {
+	info, err := w.to.stat(w.ctx, w.name)
+	return err == nil && info.Size() == w.written
 }
 
 // complete closes the file, which the name node refuses until a data node has reported the last block.
