@@ -38,7 +38,7 @@ func (command) step(ctx context.Context, j *job, i int, r *reply) (err error) {
 
 func (command) result(ctx context.Context, j *job) (reply, error) {
 	if j.Steps[0].Action != workload.Scan {
-		return sumTable(ctx, j.Table, j.Query)
+		return sumTable(ctx, j)
 	}
 	out, err := os.Create(j.Export + ".parquet")
 	if err != nil {
@@ -48,7 +48,9 @@ func (command) result(ctx context.Context, j *job) (reply, error) {
 	return reply{Files: []string{out.Name()}}, errors.Join(err, out.Close())
 }
 
-func readArguments(j *job) []string { return []string{"read", j.Table, "--format", "parquet"} }
+func readArguments(j *job) []string {
+	return []string{"read", j.Table, "--format", "parquet", "--since", j.Since}
+}
 
 // runCommand sends standard output to out, or if that is nil to the null device.
 func runCommand(ctx context.Context, j *job, args []string, out io.Writer) (peakRSS int64, _ error) {

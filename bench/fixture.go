@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/hudi-go/hudi/bench/workload"
+	"github.com/hudi-go/hudi/storage"
+	"github.com/hudi-go/hudi/table"
 )
 
 // fixture returns the path of a starting table, which an engine makes the first
@@ -27,6 +29,19 @@ func (s *suite) fixture(ctx context.Context, f workload.Fixture, maker string) (
 		}
 		return os.Rename(j.Table, path)
 	})
+}
+
+func startOfLastCommit(ctx context.Context, path string) (string, error) {
+	t, err := table.Open(ctx, storage.Dir(path))
+	if err != nil {
+		return "", err
+	}
+	line, err := t.Timeline(ctx)
+	if err != nil {
+		return "", err
+	}
+	commits := line.Commits()
+	return commits[len(commits)-1].Time, t.Close(ctx)
 }
 
 func exists(path string) bool {

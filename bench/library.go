@@ -83,7 +83,7 @@ func didWork(result table.Result, err error) error {
 }
 
 func (l *library) count(ctx context.Context, j *job) (rows int64, err error) {
-	snapshot, err := l.table.Snapshot(ctx)
+	snapshot, err := l.table.Incremental(ctx, table.Range{Since: j.Since})
 	if err != nil {
 		return 0, err
 	}
@@ -115,9 +115,9 @@ func (l *library) visitRows(ctx context.Context, s *table.Snapshot, j *job, visi
 // result checks a scan by the way that was timed, and a write through Arrow.
 func (l *library) result(ctx context.Context, j *job) (reply, error) {
 	if j.Engine == workload.Arrow || j.Steps[0].Action != workload.Scan {
-		return sumTable(ctx, j.Table, j.Query)
+		return sumTable(ctx, j)
 	}
-	snapshot, err := freshSnapshot(ctx, j.Table)
+	snapshot, err := freshSnapshot(ctx, j)
 	if err != nil {
 		return reply{}, err
 	}
@@ -125,21 +125,21 @@ func (l *library) result(ctx context.Context, j *job) (reply, error) {
 	return reply{Checksum: &sum}, err
 }
 
-func sumTable(ctx context.Context, path string, q workload.Query) (reply, error) {
-	snapshot, err := freshSnapshot(ctx, path)
+func sumTable(ctx context.Context, j *job) (reply, error) {
+	snapshot, err := freshSnapshot(ctx, j)
 	if err != nil {
 		return reply{}, err
 	}
-	sum, err := workload.SumBatches(snapshot.Arrow(ctx, q.Options()...), q.Columns)
+	sum, err := workload.SumBatches(snapshot.Arrow(ctx, j.Query.Options()...), j.Query.Columns)
 	return reply{Checksum: &sum}, err
 }
 
 // freshSnapshot sees only what is on storage, and nothing that a writer remembers.
-func freshSnapshot(ctx context.Context, path string) (*table.Snapshot, error) {
-	t, err := table.Open(ctx, storage.Dir(path))
+func freshSnapshot(ctx context.Context, j *job) (*table.Snapshot, error) {
+	t, err := table.Open(ctx, storage.Dir(j.Table))
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := t.Snapshot(ctx)
+	snapshot, err := t.Incremental(ctx, table.Range{Since: j.Since})
 	return snapshot, errors.Join(err, t.Close(ctx))
 }

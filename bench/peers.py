@@ -121,6 +121,8 @@ class HudiRS(ArrowPeer):
         query = job["Query"]
         filters = [(query["Field"], "<=", str(query["AtMost"]))] if query["Field"] else None
         options = self.library.HudiReadOptions(filters=filters, projection=query["Columns"])
+        if job["Since"]:
+            options = options.with_query_type(self.library.HudiQueryType.Incremental).with_start_timestamp(job["Since"])
         return self.library.HudiTable(job["Table"]).read(options)
 
 
@@ -176,7 +178,10 @@ class Spark(Peer):
         require_work(self.spark.sql(f"call {procedure}({arguments})").collect())
 
     def frame(self, job):
-        frame = self.spark.read.format("hudi").options(**self.OPTIONS).load(job["Table"])
+        options = dict(self.OPTIONS)
+        if job["Since"]:
+            options.update({"hoodie.datasource.query.type": "incremental", "hoodie.datasource.read.begin.instanttime": job["Since"]})
+        frame = self.spark.read.format("hudi").options(**options).load(job["Table"])
         return frame.where(condition(job["Query"]) or "true").select(*job["Query"]["Columns"])
 
     def scan(self, job):

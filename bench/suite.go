@@ -65,7 +65,7 @@ func (s *suite) measure(ctx context.Context, w workload.Workload, e *engine, run
 
 // warmUp runs the start of a workload on a small table, unless one of its kind has run.
 func (s *suite) warmUp(ctx context.Context, w workload.Workload, e *engine) error {
-	kind := fmt.Sprint(w.Steps[0].Action, w.Start.MergeOnRead)
+	kind := fmt.Sprint(w.Steps[0].Action, w.Start.MergeOnRead, w.Query.LastCommit)
 	if s.warmed[kind] {
 		return nil
 	}
@@ -91,6 +91,11 @@ func (s *suite) repeat(ctx context.Context, w workload.Workload, e *engine, runs
 		return nil, fmt.Errorf("making the table %s: %w", w.Start.Name, err)
 	}
 	j := &job{Create: start == "", MergeOnRead: w.Start.MergeOnRead, Services: w.Services, Query: w.Query}
+	if w.Query.LastCommit {
+		if j.Since, err = startOfLastCommit(ctx, start); err != nil {
+			return nil, err
+		}
+	}
 	err = s.withWorker(ctx, e, j, w.Steps, func(worker worker, pid int) error {
 		for i := range runs {
 			if s.profiles != "" {

@@ -42,6 +42,7 @@ type job struct {
 	Services    bool
 	Steps       []step
 	Query       workload.Query
+	Since       string // a time between the last two commits, if the query wants the last
 
 	Export  string // a free path, for the rows of a result
 	Profile string // where the CPU profile of a run goes, if anywhere

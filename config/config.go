@@ -41,6 +41,10 @@ type Config struct {
 	// It needs merge-on-read, the bucket index and version 8 or later.
 	NonBlocking bool `json:"nonBlocking,omitempty"`
 
+	// CDC makes writers keep the change logs that Spark's and Flink's CDC queries need. It is fixed.
+	// This library's own change feed works without it.
+	CDC CDCMode `json:"cdc,omitempty"`
+
 	// TimelineZone is the IANA zone of the instants of a table that another engine
 	// created without recording one. Our own tables are in UTC.
 	TimelineZone string `json:"timelineZone,omitempty"`
@@ -53,6 +57,16 @@ type TableType string
 const (
 	CopyOnWrite TableType = "COPY_ON_WRITE" // an update rewrites its file
 	MergeOnRead TableType = "MERGE_ON_READ" // an update goes to a log, until compaction
+)
+
+// CDCMode says what a change log records. Readers find the rest in the base files.
+type CDCMode string
+
+// The modes. Without one, no change logs are kept.
+const (
+	CDCBeforeAfter CDCMode = "DATA_BEFORE_AFTER" // both images, which is Hudi's default
+	CDCBefore      CDCMode = "DATA_BEFORE"       // the key and the old row
+	CDCKeyOnly     CDCMode = "OP_KEY_ONLY"       // the key
 )
 
 // MergeRule decides between two rows with the same key.

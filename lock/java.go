@@ -60,7 +60,7 @@ func (l *sharedLease) keepJava(ctx context.Context) error {
 	defer l.mu.Unlock()
 	for _, held := range l.java {
 		if err := held.keep(ctx); errors.Is(err, errLost) {
-			return errs.New(errs.Conflict, "another writer has removed or taken the lock that is shared with Java")
+			return errs.New(errs.LockLost, "another writer has removed or taken the lock that is shared with Java")
 		} else if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/hudi-go/hudi/internal/errs"
 )
 
-var errLost = errs.New(errs.Conflict, "the table's lock was taken over after its lease ran out")
+var errLost = errs.New(errs.LockLost, "the table's lock was taken over after its lease ran out")
 
 // waitFor repeats try for as long as it fails with errLost.
 func waitFor(ctx context.Context, try func() error) error {
@@ -33,7 +33,7 @@ func waitFor(ctx context.Context, try func() error) error {
 func confirmOwn(ctx context.Context, own Lease) error {
 	err := own.Confirm(ctx)
 	if errors.Is(err, errLost) {
-		return errs.New(errs.Conflict, "%v", err)
+		return errs.New(errs.LockLost, "%v", err)
 	}
 	return err
 }

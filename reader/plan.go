@@ -91,12 +91,7 @@ func (q *query) plan(ctx context.Context) (found []FileSlice, err error) {
 	if found = slices.Clone(q.slices); !q.planned && q.shape.Schema != nil && (!q.byKey || len(q.keys) > 0) {
 		request := view.Query{Horizon: s.horizon, KeepPartition: q.partitionFilter(), KeepGroup: q.groupFilter()}
 		if s.touched != nil {
-			request.Partitions = []string{}
-			for id := range s.touched {
-				request.Partitions = append(request.Partitions, id.Partition)
-			}
-			slices.Sort(request.Partitions)
-			request.Partitions = slices.Compact(request.Partitions)
+			request = request.Of(s.touched)
 		}
 		found, err = s.state.Retained(ctx, request)
 	}
@@ -117,7 +112,7 @@ func (q *query) groupFilter() func(view.GroupID) bool {
 	}
 	return func(id view.GroupID) bool {
 		bucket, _ := id.Bucket()
-		return (q.snapshot.touched == nil || q.snapshot.touched[id]) && (buckets == nil || buckets[bucket])
+		return buckets == nil || buckets[bucket]
 	}
 }
 

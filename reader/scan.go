@@ -30,15 +30,23 @@ func (q *query) batches(ctx context.Context) iter.Seq2[*column.Batch, error] {
 				yield(nil, q.explain(ctx, err))
 				return
 			}
-			out := &column.Batch{Len: stored.Len, Cols: make([]*column.Vector, len(q.Columns))}
-			for i, c := range q.Columns {
-				out.Cols[i] = stored.Cols[c]
-			}
-			if !yield(out, nil) {
+			if !yield(q.result(stored), nil) {
 				return
 			}
 		}
 	}
+}
+
+// result returns the query's columns of a batch in the stored layout, which may be nil.
+func (q *query) result(stored *column.Batch) *column.Batch {
+	if stored == nil {
+		return nil
+	}
+	out := &column.Batch{Len: stored.Len, Cols: make([]*column.Vector, len(q.Columns))}
+	for i, c := range q.Columns {
+		out.Cols[i] = stored.Cols[c]
+	}
+	return out
 }
 
 // explain tells a file that was cleaned during the read from one that should be there.
@@ -51,7 +59,7 @@ func (q *query) explain(ctx context.Context, err error) error {
 	if _, planErr := again.plan(ctx); errors.Is(planErr, errs.HistoryCleaned) {
 		return planErr
 	}
-	return errs.New(errs.Corrupt, "a committed file is missing: %v", err)
+	return missingFile(err)
 }
 
 // read binds the options when the iteration starts, so that any error is yielded.
@@ -97,21 +105,7 @@ func (s *Snapshot) Arrow(ctx context.Context, opts ...Option) iter.Seq2[arrow.Re
 // float64, string (also for an enum or decimal), []byte, time.Time in UTC,
 // time.Duration (for a time of day), []any or map[string]any.
 func (s *Snapshot) Maps(ctx context.Context, opts ...Option) iter.Seq2[map[string]any, error] {
-	return read(s, opts, func(q *query) iter.Seq2[map[string]any, error] {
-		return func(yield func(map[string]any, error) bool) {
-			for batch, err := range q.batches(ctx) {
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				for row := range batch.Len {
-					if !yield(rows.ToMap(batch, q.fields, row), nil) {
-						return
-					}
-				}
-			}
-		}
-	})
+	return Scan[map[string]any](ctx, s, opts...)
 }
 
 // Scan yields each row as a T, a struct or a pointer to one, and reads only the
@@ -125,7 +119,7 @@ func Scan[T any](ctx context.Context, s *Snapshot, opts ...Option) iter.Seq2[T, 
 		}
 	}
 	return read(s, slices.Concat([]Option{Columns(names...)}, opts), func(q *query) iter.Seq2[T, error] {
-		return rows.ToStructs[T](q.batches(ctx), q.fields)
+		return rows.ToValues[T](q.batches(ctx), q.fields)
 	})
 }
 

@@ -39,13 +39,26 @@ type Range struct {
 	Start, End string
 }
 
+// checked returns the range with whole instants.
+func (r Range) checked() (_ Range, err error) {
+	for _, bound := range []*string{&r.Since, &r.Until, &r.Start, &r.End} {
+		if *bound, err = instantTime(*bound); err != nil {
+			break
+		}
+	}
+	return r, err
+}
+
+func (r Range) has(i timeline.Instant) bool {
+	return i.IsCompleted() && i.Action.WritesData() && i.Completed > r.Since && i.Time >= r.Start &&
+		(r.Until == "" || i.Completed <= r.Until) && (r.End == "" || i.Time <= r.End)
+}
+
 // New returns the snapshot of the rows that the commits in r wrote, as of r's end.
 // Programs get one from a table.Table.
 func New(ctx context.Context, current *state.State, r Range) (_ *Snapshot, err error) {
-	for _, bound := range []*string{&r.Since, &r.Until, &r.Start, &r.End} {
-		if *bound, err = instantTime(*bound); err != nil {
-			return nil, err
-		}
+	if r, err = r.checked(); err != nil {
+		return nil, err
 	}
 	s := &Snapshot{state: current, shape: current.Shape, horizon: view.Horizon{AsOf: r.End, Until: r.Until}}
 	if s.shape, err = current.ShapeAt(ctx, s.horizon); err != nil {
@@ -54,16 +67,23 @@ func New(ctx context.Context, current *state.State, r Range) (_ *Snapshot, err e
 	if r.Since == "" && r.Start == "" {
 		return s, nil
 	}
-	if !s.shape.Props.HasMetaFields() {
-		return nil, errs.New(errs.Unsupported, "the table does not store commit times (hoodie.populate.meta.fields=false), so it cannot be read incrementally")
+	if err := s.checkHasCommitTimes(); err != nil {
+		return nil, err
 	}
 	return s, s.limitTo(ctx, r)
+}
+
+func (s *Snapshot) checkHasCommitTimes() error {
+	if !s.shape.Props.HasMetaFields() {
+		return errs.New(errs.Unsupported, "the table does not store commit times (hoodie.populate.meta.fields=false), so it cannot be read incrementally")
+	}
+	return nil
 }
 
 // instantTime checks a time and pads it to milliseconds.
 func instantTime(text string) (string, error) {
 	const date, full = len("20240131"), len("20240131150405000")
-	if text == "" || text == "earliest" || text == "000" || text == "0" {
+	if text == "" || text == Earliest || text == "000" || text == "0" {
 		return "", nil
 	}
 	padded := text
@@ -78,11 +98,7 @@ func instantTime(text string) (string, error) {
 
 func (s *Snapshot) limitTo(ctx context.Context, r Range) error {
 	t, commitTime := s.state.Timeline, meta.Fields[meta.CommitTime].Name
-	inRange := func(i timeline.Instant) bool {
-		return i.IsCompleted() && i.Action.WritesData() && i.Completed > r.Since && i.Time >= r.Start &&
-			(r.Until == "" || i.Completed <= r.Until) && (r.End == "" || i.Time <= r.End)
-	}
-	commits := t.Select(inRange)
+	commits := t.Select(r.has)
 	reachesHistory := t.IsArchived(max(r.Since, r.Start))
 	if s.written = filter.Ge(commitTime, r.Start); t.Layout().Legacy {
 		s.written = filter.And(s.written, filter.Gt(commitTime, r.Since))
@@ -91,7 +107,7 @@ func (s *Snapshot) limitTo(ctx context.Context, r Range) error {
 		if err != nil {
 			return err
 		}
-		archived = slices.DeleteFunc(archived, func(i timeline.Instant) bool { return !inRange(i) })
+		archived = slices.DeleteFunc(archived, func(i timeline.Instant) bool { return !r.has(i) })
 		var times []string
 		for _, commit := range slices.Concat(archived, commits) {
 			times = append(times, commit.Time)

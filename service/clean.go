@@ -55,7 +55,7 @@ func clean(ctx context.Context, t *state.Table, o options) (result Result, _ err
 	if !allowed {
 		return result, errs.New(errs.Invalid, "another engine created this table, and may rely on its history: set Config.Retention (--retain-commits) before cleaning it")
 	}
-	plan, err := planClean(ctx, s, retention)
+	plan, err := o.planClean(ctx, s, retention)
 	unfinished := pending(s.Timeline, timeline.Clean)
 	if err != nil || o.dryRun || len(plan.Files) == 0 && len(unfinished) == 0 {
 		return Result{Files: filesIn(plan)}, err
@@ -63,7 +63,7 @@ func clean(ctx context.Context, t *state.Table, o options) (result Result, _ err
 	err = txn.WithLock(ctx, t, func(ctx context.Context, l *txn.Locked) (err error) {
 		// A savepoint or a write may have begun since the first look.
 		if unfinished = pending(l.Timeline, timeline.Clean); l.State != s {
-			plan, err = planClean(ctx, l.State, retention)
+			plan, err = o.planClean(ctx, l.State, retention)
 		}
 		if err != nil || len(plan.Files) == 0 {
 			return err
@@ -129,7 +129,7 @@ func oldestPending(t *timeline.Timeline) (before string, found bool) {
 	return "", false
 }
 
-func planClean(ctx context.Context, s *state.State, r config.Retention) (*timeline.CleanerPlan, error) {
+func (o options) planClean(ctx context.Context, s *state.State, r config.Retention) (*timeline.CleanerPlan, error) {
 	commits := s.Timeline.Commits()
 	plan := &timeline.CleanerPlan{
 		Version: 2, Policy: "KEEP_LATEST_FILE_VERSIONS", Partitions: []string{}, LegacyFiles: map[string][]string{},
@@ -151,12 +151,25 @@ func planClean(ctx context.Context, s *state.State, r config.Retention) (*timeli
 	if held, ok := oldestPending(s.Timeline); ok {
 		earliest = min(earliest, held)
 	}
+	if !o.purging {
+		var err error
+		if earliest, err = heldByConsumers(ctx, s, earliest); err != nil || earliest == "" {
+			return plan, err
+		}
+	}
 	if r.FileVersions == 0 {
 		if plan.Policy = "KEEP_LATEST_COMMITS"; r.Commits == 0 {
 			plan.Policy = "KEEP_LATEST_BY_HOURS"
 		}
-		instant, _ := s.Timeline.Write(earliest)
-		plan.EarliestRetained = &timeline.ActionInstant{Time: earliest, Action: cmp.Or(instant.Action, last.Action).Final(), State: "COMPLETED"}
+	}
+	if earliest != afterAll && !o.purging {
+		// Readers go by the last clean's promise, so it must not offer what an earlier clean took.
+		promised, err := s.CleanedUpTo(ctx)
+		if err != nil {
+			return plan, err
+		}
+		instant, _ := s.Timeline.Write(max(earliest, promised))
+		plan.EarliestRetained = &timeline.ActionInstant{Time: max(earliest, promised), Action: cmp.Or(instant.Action, last.Action).Final(), State: "COMPLETED"}
 	}
 	saved, savepoints, err := savedFiles(ctx, s.Timeline)
 	if err != nil {
@@ -165,11 +178,28 @@ func planClean(ctx context.Context, s *state.State, r config.Retention) (*timeli
 	plan.Extra["savepointed_timestamps"] = strings.Join(savepoints, ",")
 	groups, err := s.AllGroups(ctx)
 	for _, group := range groups {
-		for _, name := range expiredIn(group, earliest, r.FileVersions, saved) {
+		names := expiredIn(group, earliest, r.FileVersions, saved)
+		if o.purging && group.ReplacedAt == "" {
+			for _, log := range group.Slices[len(group.Slices)-1].CDC {
+				names = append(names, log.Name)
+			}
+		}
+		for _, name := range names {
 			plan.Files[group.Partition] = append(plan.Files[group.Partition], timeline.CleanFileInfo{Path: s.Loc.Absolute(group.Key(name))})
 		}
 	}
 	return plan, err
+}
+
+// heldByConsumers moves a time back to where the consumers that have not expired need history from.
+func heldByConsumers(ctx context.Context, s *state.State, earliest string) (string, error) {
+	consumers, err := s.Consumers(ctx)
+	for _, c := range consumers {
+		if c.Expires.After(s.Now()) {
+			earliest = min(earliest, beforeSlowCommits(s.Timeline.Commits(), c.Holds))
+		}
+	}
+	return earliest, err
 }
 
 // expiredIn returns the files that no reader from earliest on needs, oldest first.

@@ -274,7 +274,7 @@ func mergeSlices(ctx context.Context, out *output.Output, inputs []view.Slice, b
 		spans = spool.Sort(spans, by, out.Start.Share(3))
 	}
 	encode := func(spans []column.Span) *basefile.Group { return out.Format.Encode(spans, basefile.Stamp{}) }
-	return output.Fill(out.Encoded(ctx, out.Format.Groups(spans), encode), false, func(*basefile.Group) (*output.File, error) {
+	return output.Fill(ctx, out.Encoded(ctx, out.Format.Groups(spans), encode), false, func(*basefile.Group) (*output.File, error) {
 		return out.NewGroup(ctx, inputs[0].Partition, output.NoBucket)
 	})
 }

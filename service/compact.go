@@ -264,5 +264,5 @@ func compactSlice(ctx context.Context, out *output.Output, slice view.Slice) err
 	f.Inserts, f.Updates, f.Deletes = int64(changes.Added.Len), int64(updates), int64(edited-updates)
 	f.LogRecords, f.RecordsCompacted = int64(changes.Records), int64(edited+changes.Added.Len)
 	f.LogFilesCompacted, f.LogBytesCompacted = int64(len(slice.Logs)), slice.Size()-slice.Base.Size
-	return f.Finish()
+	return f.Finish(ctx)
 }

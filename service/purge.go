@@ -13,7 +13,7 @@ import (
 )
 
 // Purge erases all of the table's history, so that the bytes of deleted and
-// overwritten rows are in no file any more. Readers of older snapshots fail.
+// overwritten rows are in no file any more. Readers of older snapshots fail, and so do consumers that are behind.
 func Purge(ctx context.Context, t *state.Table) (result Result, _ error) {
 	s, err := options{}.ready(ctx, t)
 	if err != nil {
@@ -24,7 +24,7 @@ func Purge(ctx context.Context, t *state.Table) (result Result, _ error) {
 	}
 	// A second clean takes what the first had to leave in retired groups.
 	for _, step := range []func(context.Context, *state.Table, options) (Result, error){compact, clean, clean} {
-		done, err := step(ctx, t, options{retention: &config.Retention{FileVersions: 1}})
+		done, err := step(ctx, t, options{purging: true, retention: &config.Retention{FileVersions: 1}})
 		if result.add(done); err != nil {
 			return result, err
 		}
@@ -42,7 +42,7 @@ func checkPurged(ctx context.Context, s *state.State) error {
 	_, busy := oldestPending(s.Timeline)
 	groups, err := s.AllGroups(ctx)
 	busy = busy || slices.ContainsFunc(groups, func(g view.Group) bool {
-		return len(g.Slices) > 1 || g.ReplacedAt != "" || len(g.Slices[0].Logs) > 0
+		return len(g.Slices) > 1 || g.ReplacedAt != "" || len(g.Slices[0].Logs)+len(g.Slices[0].CDC) > 0
 	})
 	if err == nil && busy {
 		return errs.New(errs.Conflict, "another write or service has kept old files: purge again when it has ended")

@@ -42,6 +42,7 @@ type options struct {
 	sortBy     []string
 	automatic  bool // do only what is due
 	flatten    bool // also rewrite the base files that deltacommits wrote
+	purging    bool // erase what consumers and change logs would keep
 	retention  *config.Retention
 }
 

@@ -81,6 +81,11 @@ type model struct {
 	history   []version
 	savepoint *version
 	serial    int
+
+	// A named consumer holds the cleaner back, so that only a restore can leave it behind.
+	hasConsumer, mayBeBehind bool
+	consumed                 replica
+	position                 string
 }
 
 type version struct {
@@ -110,6 +115,7 @@ func modelConfig(seed int, r *rand.Rand) table.Config {
 		Retention:  pick(r, table.Retention{}, table.Retention{Commits: 3}, table.Retention{FileVersions: 2}, table.Retention{Age: 5 * time.Minute}),
 	}
 	c.Files.SmallSize, c.Files.Codec = pick[int64](r, 0, 0, -1), pick(r, "", "", "zstd", "uncompressed")
+	c.CDC = pick(r, "", "", "", config.CDCBeforeAfter, config.CDCBefore, config.CDCKeyOnly)
 	c.Retention.ActiveCommits = 4 + r.IntN(6)
 	c.Index = []table.Index{
 		{Type: table.SimpleIndex}, {Type: table.BloomIndex}, {Type: table.BucketIndex, Buckets: 3},
@@ -145,7 +151,7 @@ func TestRandomHistoriesMatchAMap(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			r := rand.New(rand.NewPCG(uint64(seed), 1))
-			m := &model{T: t, random: r, config: modelConfig(seed, r), loc: inMemory(), clock: newClock(), rows: map[string]stored{}}
+			m := &model{T: t, random: r, config: modelConfig(seed, r), loc: inMemory(), clock: newClock(), rows: map[string]stored{}, hasConsumer: r.IntN(2) == 0}
 			if m.options = []table.Option{table.WithClock(m.clock.now), table.WithLogger(failOnErrors(t))}; r.IntN(4) == 0 {
 				m.options = append(m.options, table.WithMemory(12<<10), table.WithSpillDir(t.TempDir()))
 			}
@@ -156,6 +162,7 @@ func TestRandomHistoriesMatchAMap(t *testing.T) {
 				m.clock.advance(pick(r, 0, time.Second, time.Minute, 4*time.Minute))
 				m.step()
 				m.verify()
+				m.verifyFeed()
 			}
 		})
 	}
@@ -407,7 +414,7 @@ func (m *model) service() {
 	case m.savepoint != nil:
 		if n == 7 {
 			_, err = tbl.Restore(ctx, m.savepoint.commit.Time)
-			m.rows = m.savepoint.rows
+			m.rows, m.mayBeBehind = m.savepoint.rows, true
 			m.history = slices.DeleteFunc(m.history, func(v version) bool { return v.commit.Time > m.savepoint.commit.Time })
 			m.wide = must(tbl.Snapshot(ctx)).Schema().Row().FieldIndex("extra") >= 0
 		}
@@ -419,13 +426,17 @@ func (m *model) service() {
 	check(m, err)
 }
 
-func (m *model) same(snapshot *table.Snapshot, want map[string]stored, keep func(stored) bool, opts ...table.ReadOption) error {
-	m.Helper()
+func (m *model) allColumns(snapshot *table.Snapshot) table.ReadOption {
 	columns := []string{"_hoodie_commit_time"}
 	for _, f := range snapshot.Schema().Fields() {
 		columns = append(columns, f.Name)
 	}
-	rows, err := collect(table.Scan[stored](m.Context(), snapshot, append(opts, table.Columns(columns...))...))
+	return table.Columns(columns...)
+}
+
+func (m *model) same(snapshot *table.Snapshot, want map[string]stored, keep func(stored) bool, opts ...table.ReadOption) error {
+	m.Helper()
+	rows, err := collect(table.Scan[stored](m.Context(), snapshot, append(opts, m.allColumns(snapshot))...))
 	if err != nil {
 		if len(rows) > 0 {
 			m.Fatalf("%d rows came before the error: %v", len(rows), err)
@@ -466,6 +477,9 @@ func (m *model) verify() {
 	then, since := m.history[at], m.history[r.IntN(at+1)].commit
 	check(m, m.same(must(m.table().Incremental(ctx, table.Range{Since: since.Completed})), m.rows, func(row stored) bool { return row.Written > since.Time }))
 	err := m.same(must(m.table().AsOf(ctx, then.commit.Time)), then.rows, all)
+	if m.savepoint != nil && m.savepoint.commit == then.commit {
+		check(m, err)
+	}
 	if err == nil {
 		err = m.same(must(m.table().Incremental(ctx, table.Range{Since: since.Completed, Until: then.commit.Completed})), then.rows,
 			func(row stored) bool { return row.Written > since.Time })
@@ -479,9 +493,6 @@ func (m *model) verify() {
 // mustRetain reports whether the table's retention promises a commit.
 func (m *model) mustRetain(commit timeline.Instant) bool {
 	retention := m.config.Retention
-	if m.savepoint != nil && m.savepoint.commit == commit {
-		return true
-	}
 	if retention.Commits == 0 && retention.FileVersions == 0 {
 		return commit.Time >= timeline.FormatTime(m.clock.now().Add(-cmp.Or(retention.Age, 15*time.Minute)))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/rows"
+	"github.com/hudi-go/hudi/timeline"
 	"github.com/hudi-go/hudi/writer"
 )
 
@@ -32,7 +33,7 @@ func newSinkBatch[T any](ctx context.Context, t *Table, opts []WriteOption) (*si
 	if t.background.isClosed() {
 		return nil, errClosed
 	}
-	batch, err := writer.NewBatch(ctx, t.state, rows.Declares[T]{}, opts...)
+	batch, err := writer.NewBatch(ctx, t.state, writer.Request{Operation: timeline.OpUpsert, Compact: t.compactPartition}, rows.Declares[T]{}, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -148,7 +148,7 @@ func TestWhatCannotBeDoneRightlyIsRefusedByName(t *testing.T) {
 		{"hoodie.table.base.file.format=ORC", "ORC", false},
 		{"hoodie.bootstrap.base.path=/old", "bootstrap", false},
 		{"hoodie.table.metadata.partitions=files", "DropMetadataTable", true},
-		{"hoodie.table.cdc.enabled=true", "cdc", true},
+		{"hoodie.table.cdc.enabled=true\nhoodie.table.cdc.supplemental.logging.mode=future", "FUTURE", true},
 		{"hoodie.record.merge.mode=CUSTOM\nhoodie.compaction.payload.class=com.example.Payload", "com.example.Payload", true},
 		{"hoodie.table.keygenerator.class=com.example.Keys", "com.example.Keys", true},
 	} {

@@ -97,7 +97,13 @@ func (t *Table) writeRows(ctx context.Context, op timeline.Operation, rows Rows,
 }
 
 func (t *Table) write(ctx context.Context, request writer.Request, opts []WriteOption) (*Commit, error) {
+	request.Compact = t.compactPartition
 	return t.committing(ctx, func() (*Commit, error) { return writer.Write(ctx, t.state, request, opts...) })
+}
+
+func (t *Table) compactPartition(ctx context.Context, partition string) error {
+	_, err := service.Compact(ctx, t.state, InPartitions(partition))
+	return err
 }
 
 // committing runs a write, and then the services that it makes due.

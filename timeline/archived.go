@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,11 +16,15 @@ import (
 	"github.com/hudi-go/hudi/storage"
 )
 
-// EachArchived calls visit with each archived write that completed after the given time, in any order and perhaps twice.
-func (t *Timeline) EachArchived(ctx context.Context, completedAfter string, visit func(Instant, *CommitMetadata) error) error {
+// EachArchived calls visit with each archived write that completed after one time and by another, if that is given, in any order and perhaps twice.
+func (t *Timeline) EachArchived(ctx context.Context, completedAfter, completedBy string, visit func(Instant, *CommitMetadata) error) error {
 	wanted := func(i Instant) bool {
-		return i.Action.WritesData() && i.Completed > completedAfter && t.IsArchived(i.Time)
+		return i.Action.WritesData() && i.Completed > completedAfter && i.Completed <= cmp.Or(completedBy, i.Completed) && t.IsArchived(i.Time)
 	}
+	return t.eachRecorded(ctx, completedAfter, completedBy, wanted, visit)
+}
+
+func (t *Timeline) eachRecorded(ctx context.Context, completedAfter, completedBy string, wanted func(Instant) bool, visit func(Instant, *CommitMetadata) error) error {
 	if t.layout.Legacy {
 		return t.eachLegacyEntry(ctx, []string{"hoodieCommitMetadata", "hoodieReplaceCommitMetadata"}, func(instant Instant, contents []any) error {
 			if !wanted(instant) {
@@ -37,6 +42,9 @@ func (t *Timeline) EachArchived(ctx context.Context, completedAfter string, visi
 	}
 	return t.withHistory(ctx, func(history *lsm.History) error {
 		for _, file := range history.Files {
+			if first, _, _ := file.Span(); completedBy != "" && first > completedBy {
+				continue
+			}
 			for entry, err := range history.Read(ctx, file, completedAfter, true) {
 				if err != nil {
 					return err

@@ -71,6 +71,6 @@ func (t *Timeline) Checkpoints(ctx context.Context) (found Checkpoints, _ error)
 	if newest.Time >= t.start && newest.Time != "" && (!found.Overtook || t.layout.Legacy) {
 		return found, nil
 	}
-	err := t.EachArchived(ctx, newest.Completed, note)
+	err := t.EachArchived(ctx, newest.Completed, "", note)
 	return found, err
 }

@@ -29,9 +29,6 @@ const maxCachedCompletions = 200_000
 
 // withHistory runs read on a manifest that holds all that this timeline lacks.
 func (t *Timeline) withHistory(ctx context.Context, read func(*lsm.History) error) (err error) {
-	if t.layout.Legacy {
-		return errs.New(errs.Unsupported, "the metadata of archived commits in a version 6 table cannot be read")
-	}
 	cache := t.history
 	cache.Lock()
 	defer cache.Unlock()
@@ -65,6 +62,9 @@ func (t *Timeline) History(ctx context.Context, completedAfter string) (instants
 		instants, err = t.legacyHistory(ctx)
 	} else {
 		err = t.withHistory(ctx, func(history *lsm.History) error {
+			if last, err := history.LastCompleted(ctx); err != nil || last <= completedAfter {
+				return err
+			}
 			instants = nil
 			for _, file := range history.Files {
 				for entry, err := range history.Read(ctx, file, completedAfter, false) {
@@ -126,22 +126,26 @@ func (t *Timeline) CompletionOf(ctx context.Context, time string) (completed str
 	return completed, err
 }
 
+// CompletedBy reports whether the committed write with the given requested time had completed by another time.
+func (t *Timeline) CompletedBy(ctx context.Context, time, by string) (all bool, err error) {
+	if t.IsArchived(time) && !t.layout.Legacy {
+		err = t.withHistory(ctx, func(history *lsm.History) error {
+			last, err := history.LastCompleted(ctx)
+			all = last <= by
+			return err
+		})
+	}
+	if err != nil || all {
+		return all, err
+	}
+	completed, err := t.CompletionOf(ctx, time)
+	return completed <= by, err
+}
+
 func (t *Timeline) archivedMetadata(ctx context.Context, instant Instant) (metadata *CommitMetadata, err error) {
-	err = t.withHistory(ctx, func(history *lsm.History) error {
-		for _, file := range filesHolding(history, instant.Time) {
-			for entry, err := range history.Read(ctx, file, "", true) {
-				if err != nil {
-					return err
-				}
-				if found := instantOf(entry); found.Time != instant.Time || !found.Action.WritesData() {
-					continue
-				}
-				if metadata, err = decode[CommitMetadata](entry.Metadata); err != nil {
-					return errs.CorruptFile(t.layout.HistoryDir+"/"+file.Name, err)
-				}
-				return nil
-			}
-		}
+	wanted := func(i Instant) bool { return i.Time == instant.Time && i.Action.WritesData() }
+	err = t.eachRecorded(ctx, instant.Completed[:len(instant.Completed)-1], instant.Completed, wanted, func(_ Instant, found *CommitMetadata) error {
+		metadata = found
 		return nil
 	})
 	if err == nil && metadata == nil {

@@ -249,7 +249,7 @@ func (t *Timeline) Metadata(ctx context.Context, instant Instant) (*CommitMetada
 	}
 	if !t.IsArchived(instant.Time) {
 		metadata, err := Read[CommitMetadata](ctx, t, instant)
-		if !errors.Is(err, errs.NotFound) || t.layout.Legacy {
+		if !errors.Is(err, errs.NotFound) {
 			return metadata, err
 		}
 		t.history.forget() // it has been archived since the timeline was listed

@@ -81,7 +81,7 @@ func readLedger(ctx context.Context, t *timeline.Timeline) (*ledger, error) {
 		}
 		l.add(commit, metadata)
 	}
-	return l, t.EachArchived(ctx, "", func(commit timeline.Instant, metadata *timeline.CommitMetadata) error {
+	return l, t.EachArchived(ctx, "", "", func(commit timeline.Instant, metadata *timeline.CommitMetadata) error {
 		l.add(commit, metadata)
 		l.archived[commit.Time] = true
 		return nil

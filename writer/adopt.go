@@ -62,7 +62,7 @@ func settle(ctx context.Context, now *state.State, fitting *props.Table, op time
 		now.Adopted.Store(fitting)
 		return now, nil
 	}
-	err := txn.WithLock(ctx, now.Table, func(ctx context.Context, l *txn.Locked) error {
+	err := txn.Insist(ctx, now.Table, func(ctx context.Context, l *txn.Locked) error {
 		if l.Props != now.Props {
 			return nil // another writer was first
 		}

@@ -12,8 +12,8 @@ import (
 type Batch struct{ preparer *preparer }
 
 // NewBatch starts an upsert of rows of the given type. It leaves nothing in the table until Commit. The caller must close it.
-func NewBatch(ctx context.Context, t *state.Table, typed rows.Typed, opts ...Option) (*Batch, error) {
-	w := newWrite(t, Request{Operation: timeline.OpUpsert}, opts)
+func NewBatch(ctx context.Context, t *state.Table, upsert Request, typed rows.Typed, opts ...Option) (*Batch, error) {
+	w := newWrite(t, upsert, opts)
 	w.typed = typed
 	if err := w.prepare(ctx); err != nil {
 		return nil, err

@@ -144,7 +144,7 @@ func (a *attempt) writeGroup(ctx context.Context, g *groupChanges) error {
 	if err != nil {
 		return err
 	}
-	return f.Finish()
+	return f.Finish(ctx)
 }
 
 func (a *attempt) writeLog(ctx context.Context, g *groupChanges, inserts []column.Span) error {

@@ -99,7 +99,7 @@ func (p *placement) chooseHosts(live []view.Slice) error {
 	}
 	small := slices.DeleteFunc(slices.Clone(live), func(slice view.Slice) bool {
 		_, planned := p.planned[slice.GroupID]
-		return planned || !p.isWorthFilling(slice.Size(), cost(slice))
+		return planned || !p.CanRewrite(slice) || !p.isWorthFilling(slice.Size(), cost(slice))
 	})
 	slices.SortStableFunc(small, func(a, b view.Slice) int { return cmp.Compare(cost(a), cost(b)) })
 	// Rows take less room in a file than in memory, and a file is cut between row groups.
@@ -192,7 +192,7 @@ func (p *placement) appendTail(ctx context.Context) error {
 	if p.hosts = p.hosts[1:]; err != nil {
 		return err
 	}
-	return f.Finish()
+	return f.Finish(ctx)
 }
 
 func (p *placement) stream(ctx context.Context) error {
@@ -208,7 +208,7 @@ func (p *placement) encode(spans []column.Span) *basefile.Group {
 
 func (p *placement) fill(ctx context.Context, groups iter.Seq2[*basefile.Group, error]) error {
 	isBucket := p.bucket != output.NoBucket
-	return output.Fill(groups, isBucket, func(g *basefile.Group) (*output.File, error) {
+	return output.Fill(ctx, groups, isBucket, func(g *basefile.Group) (*output.File, error) {
 		at := slices.IndexFunc(p.hosts, func(host *groupChanges) bool { return isBucket || host.Slice.Size()+g.Size() <= p.Format.MaxSize })
 		if at < 0 {
 			return p.NewGroup(ctx, p.partition, p.bucket)

@@ -12,6 +12,7 @@ import (
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/fieldid"
 	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/output"
 	"github.com/hudi-go/hudi/internal/predicate"
 	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/rows"
@@ -31,6 +32,8 @@ type Request struct {
 	Where filter.Expr
 	// Partitions are those that OpDeletePartition drops.
 	Partitions []string
+	// Compact is called for a partition whose logs are in the way of the write.
+	Compact func(ctx context.Context, partition string) error
 }
 
 // write is a request whose input has been, or is being, consumed. It can be attempted many times.
@@ -218,10 +221,10 @@ func (w *write) commit(ctx context.Context) (commit *Commit, err error) {
 	const mostAttempts = 10 // the lock does not keep out a Java writer that uses another
 	for attempts := 1; ; attempts++ {
 		if attempts <= optimisticAttempts {
-			commit, err = w.attempt(ctx)
+			commit, err = w.attemptCompacting(ctx)
 		} else {
 			err = txn.Hold(ctx, w.table, func(ctx context.Context, _ lock.Lease) (err error) {
-				commit, err = w.attempt(ctx)
+				commit, err = w.attemptCompacting(ctx)
 				return err
 			})
 		}
@@ -229,5 +232,19 @@ func (w *write) commit(ctx context.Context) (commit *Commit, err error) {
 			return commit, err
 		}
 		w.table.Logger.InfoContext(ctx, "trying the write again", "attempt", attempts+1, "cause", err)
+	}
+}
+
+func (w *write) attemptCompacting(ctx context.Context) (*Commit, error) {
+	for compacted := map[string]bool{}; ; {
+		commit, err := w.attempt(ctx)
+		needed, ok := errors.AsType[output.NeedsCompaction](err)
+		if !ok || compacted[needed.Partition] {
+			return commit, err
+		}
+		compacted[needed.Partition] = true
+		if err := w.Compact(ctx, needed.Partition); err != nil {
+			return nil, err
+		}
 	}
 }

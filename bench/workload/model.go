@@ -1,6 +1,9 @@
 package workload
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Model says what rows a table should have, from the generator alone.
 type Model struct {
@@ -14,6 +17,10 @@ func NewModel(data *Dataset) *Model { return &Model{data, map[string]Checksum{}}
 // After returns the checksum of a query's result after some steps on an empty
 // table. Their loads, if there are any, come first and hold each row of the dataset once.
 func (m *Model) After(history []Step, q Query) (sum Checksum, err error) {
+	if q.LastCommit {
+		writes := slices.DeleteFunc(slices.Clone(history), func(s Step) bool { return !s.Writes() })
+		history = writes[len(writes)-1:]
+	}
 	var loadedRows int64
 	latest := map[int64]edit{}
 	for _, step := range history {

@@ -55,6 +55,8 @@ type Query struct {
 	Columns []string
 	Field   string
 	AtMost  int32
+	// LastCommit keeps only the rows that the table's last commit wrote.
+	LastCommit bool
 }
 
 // Filter returns the options that select the query's rows.
@@ -101,7 +103,7 @@ type Target struct {
 
 // Workloads returns the benchmarks of a dataset.
 func (d *Dataset) Workloads() []Workload {
-	all := slices.Concat(d.loads(), d.upserts(), d.scans(), d.series(), d.services())
+	all := slices.Concat(d.loads(), d.upserts(), d.scans(), d.increments(), d.series(), d.services())
 	for i := range all {
 		w := &all[i]
 		if w.Query.Columns == nil {
@@ -170,6 +172,27 @@ func (d *Dataset) scans() []Workload {
 		Name: "scan-mor", Title: "MOR scan, 5 logs a group",
 		Start: d.withLogs(), Steps: scan, Engines: readers, Targets: twice,
 	}}
+}
+
+func (d *Dataset) increments() (all []Workload) {
+	query := d.whole
+	query.LastCommit = true
+	for _, shape := range []struct {
+		start Fixture
+		title string
+		last  Step
+	}{
+		{d.Loaded(false), "COW commit of %d rows in the newest tenth", Step{Upsert, Batch{Spans: []Span{scattered(d.Rows-d.Rows/10, d.Rows, d.shrunk(100_000, 40))}, Version: 1}}},
+		{d.Loaded(true), "MOR commit of %d scattered rows", d.scatteredCommits(1, 0)[0]},
+	} {
+		name := "incremental-" + shape.start.Name
+		all = append(all, Workload{
+			Name: name, Title: fmt.Sprintf("Incremental read of a "+shape.title, shape.last.Batch.Spans[0].Count),
+			Start: Fixture{name, shape.start.MergeOnRead, append(shape.start.Steps, shape.last)}, Steps: []Step{{Action: Scan}}, Query: query,
+			Engines: []string{Arrow, Structs, Maps, Command, HudiRS, Spark}, Targets: []Target{{Fastest, 3}},
+		})
+	}
+	return all
 }
 
 // series returns the workloads of many commits. Spark's share of them is a

@@ -56,7 +56,7 @@ TABLE is a path or a URL. Results go to standard output, and logs and errors to 
 	root.AddCommand(
 		writeCommand(), readCommand(), deleteCommand(), timelineCommand(), configureCommand(),
 		compactCommand(), clusterCommand(), cleanCommand(), savepointCommand(), restoreCommand(),
-		verifyCommand(), purgeCommand(), dropMetadataCommand(),
+		verifyCommand(), consumersCommand(), purgeCommand(), dropMetadataCommand(),
 	)
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
 	"github.com/hudi-go/hudi/filter"
@@ -26,6 +27,7 @@ type read struct {
 	limit               int
 	asOf                string
 	commits             table.Range
+	follow
 }
 
 func readCommand() *cobra.Command {
@@ -33,13 +35,15 @@ func readCommand() *cobra.Command {
 		Use:   "read TABLE",
 		Short: "Print a table's rows, now or at an earlier time",
 		Long: `Print a table's rows, in no particular order: all of them, those at an earlier instant, or those that
-a range of commits inserted or updated.
+a range of commits inserted or updated. With --changes or --follow it goes commit by commit, from the
+earliest unless it is told otherwise, and --since can also be "now".
 
 An INSTANT is yyyyMMddHHmmssSSS, as write and timeline print it, or its start: 20240131 is that midnight.`,
 		Example: `  hudi read orders --columns id,total --where "status = 'paid' AND total >= 10"
   hudi read orders --key 42 --format jsonl
   hudi read orders --as-of 20240131150405000 --format parquet > january.parquet
-  hudi read orders --since 20240131150407123 --format csv`,
+  hudi read orders --since 20240131150407123 --format csv
+  hudi read orders --changes --follow --since now --format jsonl`,
 		Args: arguments(1, 1),
 	}
 	r := &read{cmd: cmd, format: "table"}
@@ -61,12 +65,22 @@ An INSTANT is yyyyMMddHHmmssSSS, as write and timeline print it, or its start: 2
 	for _, other := range []string{"since", "until", "start-commit", "end-commit"} {
 		cmd.MarkFlagsMutuallyExclusive("as-of", other)
 	}
+	r.define(cmd)
 	return cmd
 }
 
 var instant = verbatim("INSTANT")
 
 func (r *read) run(ctx context.Context, t *table.Table) error {
+	if err := r.check(r.cmd, r.format); err != nil {
+		return err
+	}
+	if !r.cmd.Flags().Changed("limit") {
+		r.limit = math.MaxInt
+	}
+	if r.changes || r.waits {
+		return r.runFollow(ctx, t)
+	}
 	snapshot, err := r.snapshot(ctx, t)
 	if err != nil {
 		return err
@@ -76,11 +90,7 @@ func (r *read) run(ctx context.Context, t *table.Table) error {
 	if err != nil {
 		return err
 	}
-	if !r.cmd.Flags().Changed("limit") {
-		r.limit = math.MaxInt
-	}
-	source := &rows.Arrow{Batches: snapshot.Arrow(ctx, opts...), Stable: true}
-	return encode.WriteAll(ctx, r.format, r.cmd.OutOrStdout(), fields, firstRows(ctx, source, fields, r.limit))
+	return encode.WriteAll(ctx, r.format, r.cmd.OutOrStdout(), fields, r.withinLimit(ctx, snapshot.Arrow(ctx, opts...), fields))
 }
 
 func (r *read) snapshot(ctx context.Context, t *table.Table) (*table.Snapshot, error) {
@@ -107,10 +117,10 @@ func (r *read) options() []table.ReadOption {
 	return opts
 }
 
-// firstRows yields up to limit rows of a source, and asks it for no more.
-func firstRows(ctx context.Context, source rows.Source, fields []schema.Field, limit int) iter.Seq2[*column.Batch, error] {
+// withinLimit yields as many rows as are left of the limit, and asks for no more.
+func (r *read) withinLimit(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, error], fields []schema.Field) iter.Seq2[*column.Batch, error] {
 	return func(yield func(*column.Batch, error) bool) {
-		left := limit
+		source := &rows.Arrow{Batches: batches, Stable: true}
 		for chunk, err := range source.Chunks(ctx, rows.Want{Row: &schema.Type{Kind: schema.Struct, Fields: fields}}) {
 			var in *rows.Input
 			if err == nil {
@@ -120,11 +130,8 @@ func firstRows(ctx context.Context, source rows.Source, fields []schema.Field, l
 				yield(nil, err)
 				return
 			}
-			if in.Len >= left {
-				yield(in.Slice(0, left), nil)
-				return
-			}
-			if left -= in.Len; !yield(&in.Batch, nil) {
+			n := min(in.Len, r.limit)
+			if r.limit -= n; !yield(in.Slice(0, n), nil) || r.limit == 0 {
 				return
 			}
 		}

@@ -25,6 +25,8 @@ var identityFlags = []setting{
 		"name folders field=value"),
 	fieldFlag("url-encode", boolean, func(c *table.Config) *bool { return &c.Keys.URLEncode },
 		"escape / and other special characters in folder names"),
+	fieldFlag("cdc", cdcMode, func(c *table.Config) *config.CDCMode { return &c.CDC },
+		"keep change logs for Spark's and Flink's CDC queries: before_after, before or key_only"),
 }
 
 var storageFlags = []setting{
@@ -122,6 +124,7 @@ var upkeepFlags = []setting{
 
 var (
 	tableType = choice("TYPE", map[string]config.TableType{"cow": config.CopyOnWrite, "mor": config.MergeOnRead})
+	cdcMode   = choice("MODE", map[string]config.CDCMode{"before_after": config.CDCBeforeAfter, "before": config.CDCBefore, "key_only": config.CDCKeyOnly})
 	mergeRule = oneOf("RULE", config.EventTime, config.CommitTime, config.PartialUpdate, config.OverwriteNonDefaults,
 		config.PostgresDebezium, config.MySQLDebezium, config.DMS)
 	mode     = oneOf("MODE", config.Inline, config.Background, config.Manual)

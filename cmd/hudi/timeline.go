@@ -85,7 +85,7 @@ func listTimeline(ctx context.Context, t *table.Table, all bool) ([]entry, error
 }
 
 func (e *entry) describe(ctx context.Context, line *timeline.Timeline) error {
-	// Of version 6's archive, only the instants can be read.
+	// Version 6's archive would be read whole for each.
 	if !e.IsCompleted() || !e.Action.WritesData() || e.Archived && line.Layout().Legacy {
 		return nil
 	}

@@ -44,7 +44,7 @@ type write struct {
 	schemaFile                    string
 	sortBy                        []string
 	metadata                      map[string]string
-	allowMissing, cdc             bool
+	allowMissing                  bool
 	inputs                        inputs
 
 	schema *schema.Schema // from schemaFile
@@ -80,7 +80,7 @@ Later writes need none of those flags. If a write fails, nothing is committed.`,
 	defineMetadata(cmd, &w.metadata)
 	w.inputs.define(cmd)
 	w.identity, w.storage, w.unrecorded = defineSettings(cmd, identityFlags), defineSettings(cmd, storageFlags), defineSettings(cmd, unrecordedFlags)
-	boolean.define(cmd, &w.cdc, "cdc", "log changes for Hudi's CDC readers (not supported)")
+	cmd.Flags().Lookup("cdc").NoOptDefVal = "before_after"
 	return cmd
 }
 
@@ -101,9 +101,6 @@ func defineMetadata(cmd *cobra.Command, entries *map[string]string) {
 }
 
 func (w *write) run(ctx context.Context, loc storage.Location, files []string) (err error) {
-	if w.cdc {
-		return errors.New("--cdc is not supported")
-	}
 	if w.schemaFile != "" {
 		if w.schema, err = readSchema(w.schemaFile); err != nil {
 			return err

@@ -21,6 +21,9 @@ var (
 	Invalid        = errors.New("invalid")
 )
 
+// LockLost is the conflict of a writer that stalled until the table's lock was taken from it. Nothing else may be in its way.
+var LockLost = New(Conflict, "the table's lock was taken over")
+
 // New returns an error of the given class whose text is the message alone.
 // The format may wrap a cause with %w.
 func New(class error, format string, args ...any) error {

@@ -115,12 +115,24 @@ func (scan Scan) readGroup(ctx context.Context, file *basefile.Reader, group int
 
 // emitKept emits the scan's columns of the rows that pass its filter.
 func (scan Scan) emitKept(b *column.Batch, emit func(*column.Batch) bool) bool {
-	out := &column.Batch{Len: b.Len, Cols: make([]*column.Vector, len(b.Cols))}
-	for _, c := range scan.Columns {
-		out.Cols[c] = b.Cols[c]
-	}
+	out := scan.project(b)
 	if scan.Filter != nil {
 		out = out.Take(scan.Filter.Select(b)) // a copy, so b's memory can be reused
 	}
 	return out.Len == 0 || emit(out)
+}
+
+func (scan Scan) project(b *column.Batch) *column.Batch {
+	out := &column.Batch{Len: b.Len, Cols: make([]*column.Vector, len(b.Cols))}
+	for _, c := range scan.Columns {
+		out.Cols[c] = b.Cols[c]
+	}
+	return out
+}
+
+func (scan Scan) passing(b *column.Batch) []int32 {
+	if scan.Filter == nil || b.Len == 0 {
+		return column.Sequence(b.Len)
+	}
+	return scan.Filter.Select(b)
 }

@@ -3,6 +3,7 @@
 package lsm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,6 +55,7 @@ type History struct {
 	dir     string
 	version int
 	confirm func(context.Context) error
+	last    string // what LastCompleted found
 	Files   []File `json:"files"`
 }
 
@@ -116,6 +118,21 @@ func manifestVersion(key string) int {
 	return 0
 }
 
+// LastCompleted returns a time by which every entry had completed.
+func (h *History) LastCompleted(ctx context.Context) (last string, _ error) {
+	for i := 0; h.last == "" && i < len(h.Files); i++ {
+		// The statistics spare all but the row groups that raise it.
+		for entry, err := range h.Read(ctx, h.Files[len(h.Files)-1-i], last, false) {
+			if err != nil {
+				return "", err
+			}
+			last = max(last, *cmp.Or(entry.Completed, entry.Time, new("")))
+		}
+	}
+	h.last = cmp.Or(h.last, last)
+	return h.last, nil
+}
+
 // Read yields a file's entries, skipping row groups in which all completed at or
 // before completedAfter. Without content, Metadata and Plan are not read.
 func (h *History) Read(ctx context.Context, f File, completedAfter string, content bool) iter.Seq2[Entry, error] {
@@ -123,7 +140,7 @@ func (h *History) Read(ctx context.Context, f File, completedAfter string, conte
 	if !content {
 		fields = fields[:3]
 	}
-	return rows.ToStructs[Entry](h.batches(ctx, f, completedAfter, fields), fields)
+	return rows.ToValues[Entry](h.batches(ctx, f, completedAfter, fields), fields)
 }
 
 func (h *History) batches(ctx context.Context, f File, completedAfter string, fields []schema.Field) iter.Seq2[*column.Batch, error] {

@@ -37,7 +37,11 @@ func (o *Output) WriteLog(ctx context.Context, slice view.Slice, log Log, w Writ
 	}
 	defer sink.Abort()
 	w.FileID, w.Partition, w.Path, w.PrevCommit = slice.FileID, slice.Partition, slice.Key(name.String()), name.Instant
-	w.LogVersion, w.BaseFile, w.LogFiles = int32(name.LogVersion), slice.Base.Name, []string{name.String()}
+	w.LogVersion, w.BaseFile, w.LogFiles = int32(name.LogVersion), slice.Base.Name, nil
+	for i := 0; o.Source.Shape.Props.CDC != "" && i < len(slice.Logs); i++ { // on which Hudi's CDC readers replay this one
+		w.LogFiles = append(w.LogFiles, slice.Logs[i].Name)
+	}
+	w.LogFiles = append(w.LogFiles, name.String())
 	var buffer []byte
 	err = o.eachBlock(slice, log, func(block *logfile.Block) error {
 		buffer = block.Append(buffer[:0])
@@ -59,13 +63,17 @@ func (o *Output) WriteLog(ctx context.Context, slice view.Slice, log Log, w Writ
 	return nil
 }
 
-func (o *Output) eachBlock(slice view.Slice, log Log, write func(*logfile.Block) error) (err error) {
+func rowsPerBlock(rows *column.Batch) int {
 	const blockBytes = 16 << 20
+	return 1 + blockBytes*rows.Len/(1+rows.All().Size())
+}
+
+func (o *Output) eachBlock(slice view.Slice, log Log, write func(*logfile.Block) error) (err error) {
 	shape := o.Source.Shape
 	if log.Rows != nil {
-		rowsPerBlock := 1 + blockBytes*log.Rows.Len/(1+log.Rows.All().Size())
-		for from := 0; from < log.Rows.Len && err == nil; from += rowsPerBlock {
-			rows := log.Rows.Slice(from, min(from+rowsPerBlock, log.Rows.Len))
+		step := rowsPerBlock(log.Rows)
+		for from := 0; from < log.Rows.Len && err == nil; from += step {
+			rows := log.Rows.Slice(from, min(from+step, log.Rows.Len))
 			rows.Cols = slices.Clone(rows.Cols)
 			rows.Cols[meta.FileName] = column.Repeat(meta.Text, slice.FileID, rows.Len)
 			var block *logfile.Block

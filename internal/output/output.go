@@ -94,8 +94,9 @@ func (o *Output) Metadata(op timeline.Operation, extra map[string]string) *timel
 type File struct {
 	*basefile.Writer
 	Written
-	output *Output
-	sink   storage.Writer
+	output   *Output
+	sink     storage.Writer
+	replaces *fileslice.Reader // nil in a new file group
 }
 
 // NoBucket is the bucket of a file group in a table that has none.
@@ -140,15 +141,19 @@ func (o *Output) create(ctx context.Context, previous view.Slice) (*File, error)
 		return nil, err
 	}
 	stat := timeline.WriteStat{FileID: previous.FileID, Partition: previous.Partition, Path: previous.Key(name.String()), PrevCommit: cmp.Or(previous.Instant, "null")}
-	return &File{o.Format.NewWriter(sink, name.String()), Written{WriteStat: stat}, o, sink}, nil
+	return &File{o.Format.NewWriter(sink, name.String()), Written{WriteStat: stat}, o, sink, nil}, nil
 }
 
 // Rewrite starts the next base file of a group with the rows of its slice, edited, and then the tail.
 func (o *Output) Rewrite(ctx context.Context, old *fileslice.Reader, edits basefile.EditSource, tail ...column.Span) (*File, error) {
+	if !o.CanRewrite(old.Slice) {
+		return nil, NeedsCompaction{old.Partition}
+	}
 	f, err := o.create(ctx, old.Slice)
 	if err != nil {
 		return nil, err
 	}
+	f.replaces = old
 	tail = slices.DeleteFunc(tail, func(s column.Span) bool { return s.Len() == 0 })
 	if err := f.Carry(ctx, basefile.Rewrite{Old: old.File, Edits: edits, Tail: tail, Workers: o.Workers}); err != nil {
 		f.Abort()
@@ -162,7 +167,7 @@ func (o *Output) Rewrite(ctx context.Context, old *fileslice.Reader, edits basef
 func (f *File) Abort() { f.sink.Abort() }
 
 // Finish ends the file and adds it to the output.
-func (f *File) Finish() error {
+func (f *File) Finish(ctx context.Context) error {
 	defer f.Abort()
 	footer, size, err := f.Close()
 	if err == nil {
@@ -173,6 +178,11 @@ func (f *File) Finish() error {
 	}
 	f.WriteStat.Rows, f.Size, f.Inserts = footer.Rows(), size, f.Inserts+footer.Rows()-f.FirstAppended
 	f.Bounds = func(path []int) column.Bounds { return footer.GroupBounds(path).Total() }
+	if f.replaces != nil && f.output.Source.Shape.Props.CDC != "" {
+		if err := f.logChanges(ctx); err != nil {
+			return err
+		}
+	}
 	f.output.add(f.Written)
 	return nil
 }
@@ -190,7 +200,7 @@ func (o *Output) Encoded(ctx context.Context, groups iter.Seq2[[]column.Span, er
 
 // Fill appends row groups to files. It asks next for a file at the start, and
 // whenever one is full, unless sizes are unlimited.
-func Fill(groups iter.Seq2[*basefile.Group, error], unlimited bool, next func(*basefile.Group) (*File, error)) error {
+func Fill(ctx context.Context, groups iter.Seq2[*basefile.Group, error], unlimited bool, next func(*basefile.Group) (*File, error)) error {
 	var f *File
 	defer func() {
 		if f != nil {
@@ -200,7 +210,7 @@ func Fill(groups iter.Seq2[*basefile.Group, error], unlimited bool, next func(*b
 	for g, err := range groups {
 		for err == nil && (f == nil || !unlimited && !f.HasRoom(g)) {
 			if f != nil {
-				err = f.Finish()
+				err = f.Finish(ctx)
 			}
 			if err == nil {
 				f, err = next(g)
@@ -216,5 +226,5 @@ func Fill(groups iter.Seq2[*basefile.Group, error], unlimited bool, next func(*b
 	if f == nil {
 		return nil
 	}
-	return f.Finish()
+	return f.Finish(ctx)
 }

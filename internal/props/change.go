@@ -82,6 +82,8 @@ func FirstDifference(a, b *config.Config) string {
 		return "Merge"
 	case !reflect.DeepEqual(bucketLayout(a), bucketLayout(b)):
 		return "bucket layout"
+	case a.CDC != b.CDC:
+		return "CDC"
 	case a.TimelineZone != b.TimelineZone:
 		return "TimelineZone"
 	}

@@ -48,6 +48,9 @@ func New(c config.Config, folder string) (*Table, error) {
 	if c.Version >= 9 {
 		p["hoodie.table.format"] = "native"
 	}
+	if c.CDC != "" {
+		p[keyCDC], p[keyCDCMode] = "true", string(c.CDC)
+	}
 	p.recordKeys(&c)
 	p.recordMerging(&c)
 	p.recordChangeable(&c)
@@ -100,10 +103,17 @@ func complete(c *config.Config) error {
 		return invalid("several ordering fields need table version 9")
 	case rules[c.Merge].payload == "":
 		return invalid("the merge rule %q is unknown", c.Merge)
+	case !IsKnownCDC(c.CDC):
+		return invalid("the CDC mode %q is not one of %s, %s and %s", c.CDC, config.CDCBeforeAfter, config.CDCBefore, config.CDCKeyOnly)
 	case cmp.Or(c.TimelineZone, "UTC") != "UTC":
 		return invalid("a new table's timeline is in UTC, not in %s", c.TimelineZone)
 	}
 	return nil
+}
+
+// IsKnownCDC reports whether change logs can be written in a mode.
+func IsKnownCDC(mode config.CDCMode) bool {
+	return slices.Contains([]config.CDCMode{"", config.CDCBeforeAfter, config.CDCBefore, config.CDCKeyOnly}, mode)
 }
 
 // spelt returns the paths, or else the fallback, in the schema's own letter case, which Java insists on.

@@ -43,6 +43,8 @@ const (
 	keyBaseFormat       = "hoodie.table.base.file.format"
 	keyZone             = "hoodie.table.timeline.timezone"
 	keyMetadata         = "hoodie.table.metadata.partitions"
+	keyCDC              = "hoodie.table.cdc.enabled"
+	keyCDCMode          = "hoodie.table.cdc.supplemental.logging.mode"
 	keyIndexType        = "hoodie.index.type"
 	keyBuckets          = "hoodie.bucket.index.num.buckets"
 	keyBucketFields     = "hoodie.bucket.index.hash.field"
@@ -129,6 +131,7 @@ func describe(p Properties, settings Settings) (*Table, error) {
 	if ordering := slices.Concat(p.list(keyOrdering), p.list(keyPrecombine)); len(ordering) > 0 {
 		t.Ordering = ordering[:max(len(p.list(keyOrdering)), 1)]
 	}
+	t.CDC = p.cdcMode()
 	t.describeKeys()
 	t.describeIndex()
 	t.describeMerging()
@@ -246,8 +249,12 @@ func (t *Table) HasMetaFields() bool {
 	return !strings.EqualFold(t.Properties["hoodie.populate.meta.fields"], "false")
 }
 
-// HasCDC reports whether writers must log their changes for Hudi's CDC readers.
-func (t *Table) HasCDC() bool { return t.Properties.isTrue("hoodie.table.cdc.enabled") }
+func (p Properties) cdcMode() config.CDCMode {
+	if !p.isTrue(keyCDC) {
+		return ""
+	}
+	return cmp.Or(config.CDCMode(strings.ToUpper(p[keyCDCMode])), config.CDCBeforeAfter)
+}
 
 // MetadataPartitions lists the parts of Hudi's metadata table that are in force or being built.
 func (t *Table) MetadataPartitions() []string {

@@ -198,50 +198,6 @@ func (s StructSeq[T]) Chunks(ctx context.Context, want Want) iter.Seq2[Chunk, er
 	return gather(ctx, iter.Seq2[T, error](s), want)
 }
 
-// ColumnsOf returns the column names that T's fields map to.
-func ColumnsOf[T any]() ([]string, error) {
-	goType, _, err := rowStruct[T]()
-	if err != nil {
-		return nil, err
-	}
-	members, err := membersOf(goType)
-	return memberNames(members), err
-}
-
-// ToStructs converts batches with the given fields. A field of T that is not among them stays zero.
-func ToStructs[T any](batches iter.Seq2[*column.Batch, error], fields []schema.Field) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		var zero T
-		row := &schema.Type{Kind: schema.Struct, Fields: fields}
-		decode, err := compileRowDecoder[T](row)
-		if err != nil {
-			yield(zero, err)
-			return
-		}
-		var block []T
-		for batch, err := range batches {
-			if err != nil {
-				yield(zero, err)
-				return
-			}
-			all := &column.Vector{Type: row, Len: batch.Len, Children: batch.Cols}
-			for from := 0; from < batch.Len; from += len(block) {
-				block = block[:0]
-				clear(column.Extend(&block, min(blockRows, batch.Len-from)))
-				if err := decode(all, from, runOf(block), nil); err != nil {
-					yield(zero, err)
-					return
-				}
-				for i := range block {
-					if !yield(block[i], nil) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
 // DeclaredSchema implements [Typed].
 func (StructSlice[T]) DeclaredSchema(ctx context.Context) (*schema.Schema, error) {
 	return Declares[T]{}.DeclaredSchema(ctx)

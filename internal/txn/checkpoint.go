@@ -16,7 +16,7 @@ func AllowCheckpoints(ctx context.Context, s *state.State) (*state.State, error)
 	if s.Props.Settings.Checkpoints {
 		return s, nil
 	}
-	err := WithLock(ctx, s.Table, func(ctx context.Context, l *Locked) error {
+	err := Insist(ctx, s.Table, func(ctx context.Context, l *Locked) error {
 		return l.Save(ctx, l.Props.WithSettings(func(settings *props.Settings) { settings.Checkpoints = true }))
 	})
 	return s.Last(), err

@@ -73,6 +73,22 @@ func WithLock(ctx context.Context, t *state.Table, do func(context.Context, *Loc
 	})
 }
 
+// insisting repeats a step that can start again, for as long as it fails only by losing a lock that it takes itself.
+func insisting(ctx context.Context, t *state.Table, step func() error) (err error) {
+	const attempts = 10
+	for range attempts {
+		if err = step(); !errors.Is(err, errs.LockLost) || ctx.Value(heldKey{t}) != nil {
+			break
+		}
+	}
+	return err
+}
+
+// Insist is WithLock for work that can start again, as it does if the lock is lost.
+func Insist(ctx context.Context, t *state.Table, do func(context.Context, *Locked) error) error {
+	return insisting(ctx, t, func() error { return WithLock(ctx, t, do) })
+}
+
 // Reload brings the state up to date with what the holder has done.
 func (l *Locked) Reload(ctx context.Context) error {
 	now, err := l.RefreshLocked(ctx)
@@ -88,8 +104,8 @@ func CheckWritable(s *state.State) error {
 		return errs.New(errs.Unsupported, "the table has a metadata table (%s), which a write from here would leave stale: "+
 			"drop it with Table.DropMetadataTable or `hudi drop-metadata`, and set hoodie.metadata.enable=false in Spark", strings.Join(partitions, ", "))
 	}
-	if s.Props.HasCDC() {
-		return errs.New(errs.Unsupported, "the table has hoodie.table.cdc.enabled, and a write from here would not log its changes")
+	if !props.IsKnownCDC(s.Props.CDC) {
+		return errs.New(errs.Unsupported, "the table has the unknown hoodie.table.cdc.supplemental.logging.mode %s", s.Props.CDC)
 	}
 	if option := "hoodie.datasource.write.slash.separated.date.partitioning"; s.Props.Properties[option] == "true" {
 		return errs.New(errs.Unsupported, "the table has %s, whose folder names this library does not write", option)

@@ -23,7 +23,7 @@ func Recover(ctx context.Context, s *state.State) error {
 	if dead, err := deadInstants(ctx, s); err != nil || len(dead) == 0 {
 		return err
 	}
-	return WithLock(ctx, s.Table, func(ctx context.Context, l *Locked) error {
+	return Insist(ctx, s.Table, func(ctx context.Context, l *Locked) error {
 		dead, err := deadInstants(ctx, l.State)
 		for i := 0; i < len(dead) && err == nil; i++ {
 			if now, _ := l.Timeline.Find(dead[i].Time, dead[i].Action); now.State == "" || now.IsCompleted() {

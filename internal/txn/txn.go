@@ -48,6 +48,14 @@ type Planner func(ctx context.Context, now *state.State) (action timeline.Action
 
 // Begin requests an instant and marks it inflight. The caller must defer Abort, unless the Txn is nil.
 func Begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err error) {
+	err = insisting(ctx, t, func() (err error) {
+		x, err = begin(ctx, t, planner)
+		return err
+	})
+	return x, err
+}
+
+func begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err error) {
 	err = WithLock(ctx, t, func(ctx context.Context, l *Locked) error {
 		action, plan, err := planner(ctx, l.State)
 		if err != nil || action == "" {
@@ -124,7 +132,7 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 	if err := x.awaitStorageClock(ctx); err != nil {
 		return completed, err
 	}
-	err = WithLock(ctx, x.Start.Table, func(ctx context.Context, l *Locked) error {
+	err = Insist(ctx, x.Start.Table, func(ctx context.Context, l *Locked) error {
 		if err := x.check(ctx, l, metadata, intent); err != nil {
 			return err
 		}

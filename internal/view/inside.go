@@ -33,13 +33,19 @@ func isRoot(loc storage.Location, uri string) bool {
 	case (ourScheme == "blob") != (scheme == "blob"): // a caller's bucket, of which only the prefix is known
 		return strings.HasSuffix(theirs, ours) || strings.HasSuffix(ours, theirs)
 	case ours == theirs: // a name node has many names, and a bucket one
-		return host == ourHost || host == "" || !strings.HasPrefix(ourScheme, "s3") && ourScheme != "gs"
+		return host == ourHost || host == "" || ourScheme == "hdfs" || ourScheme == "file" || ourScheme == "blob" || strings.Contains(ourHost, "@") && azureStore(host) == azureStore(ourHost)
 	case loc.Traits().Path == "":
 		return false
 	}
 	a, errA := os.Stat(loc.Traits().Path) // either may lead through a link
 	b, errB := os.Stat(theirs)
 	return errA == nil && errB == nil && os.SameFile(a, b)
+}
+
+// azureStore returns container@account, without the endpoint that differs between Azure's two protocols.
+func azureStore(host string) string {
+	store, _, _ := strings.Cut(host, ".")
+	return store
 }
 
 // splitURI does not unescape, as Hadoop does not escape.

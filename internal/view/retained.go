@@ -21,6 +21,18 @@ type Query struct {
 	KeepGroup     func(GroupID) bool
 }
 
+// Of narrows the query to some file groups, so that no other partition is listed.
+func (q Query) Of(groups map[GroupID]bool) Query {
+	keep := q.KeepGroup
+	q.Partitions, q.KeepGroup = []string{}, func(id GroupID) bool { return groups[id] && (keep == nil || keep(id)) }
+	for id := range groups {
+		q.Partitions = append(q.Partitions, id.Partition)
+	}
+	slices.Sort(q.Partitions)
+	q.Partitions = slices.Compact(q.Partitions)
+	return q
+}
+
 // Retained is like Slices, but fails with errs.HistoryCleaned if the cleaner has
 // removed any of them: a listing alone would silently give older slices, or none.
 // It calls current for the newest view once the partitions have been listed.
@@ -30,7 +42,7 @@ func (v *View) Retained(ctx context.Context, q Query, current func(context.Conte
 		if partitions, err = v.Partitions(ctx); err != nil {
 			return nil, err
 		}
-	} else if _, err = v.Slices(ctx, q.Horizon, partitions...); err != nil {
+	} else if _, err = v.slicesWith(ctx, q, partitions, nil); err != nil {
 		return nil, err
 	}
 	gone, err := v.cleanedSince(ctx, q.Horizon, current)
@@ -43,10 +55,7 @@ func (v *View) Retained(ctx context.Context, q Query, current func(context.Conte
 	if q.KeepPartition != nil {
 		partitions = slices.DeleteFunc(slices.Clone(partitions), func(p string) bool { return !q.KeepPartition(p) })
 	}
-	found, err := v.slicesWith(ctx, q.Horizon, partitions, gone)
-	if q.KeepGroup != nil {
-		found = slices.DeleteFunc(found, func(s Slice) bool { return !q.KeepGroup(s.GroupID) })
-	}
+	found, err := v.slicesWith(ctx, q, partitions, gone)
 	for _, slice := range found {
 		for _, file := range slice.Files() {
 			if file.Size == cleaned {
@@ -55,6 +64,17 @@ func (v *View) Retained(ctx context.Context, q Query, current func(context.Conte
 		}
 	}
 	return found, err
+}
+
+// CleanedUpTo returns the time from which the last clean, if there is one, left all history.
+func (v *View) CleanedUpTo(ctx context.Context) (string, error) {
+	for _, clean := range slices.Backward(v.Timeline.Instants()) {
+		if clean.Action == timeline.Clean {
+			retainsFrom, err := v.addCleaned(ctx, clean, map[string][]File{})
+			return cmp.Or(retainsFrom, clean.Time), err
+		}
+	}
+	return "", nil
 }
 
 // reach is where a horizon cuts a timeline.

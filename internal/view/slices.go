@@ -27,8 +27,7 @@ func (v *View) Shows(ctx context.Context, h Horizon, time string) (bool, error) 
 	if h.Until == "" {
 		return true, nil
 	}
-	completed, err := v.Timeline.CompletionOf(ctx, time)
-	return completed <= h.Until, err
+	return v.Timeline.CompletedBy(ctx, time, h.Until)
 }
 
 // Group is a file group with all the slices that it still has.
@@ -157,7 +156,7 @@ func (v *View) committedOf(ctx context.Context, id GroupID, time string, first, 
 
 // Slices returns the newest slice of each live file group in the partitions, in order.
 func (v *View) Slices(ctx context.Context, h Horizon, partitions ...string) ([]Slice, error) {
-	return v.slicesWith(ctx, h, partitions, nil)
+	return v.slicesWith(ctx, Query{Horizon: h}, partitions, nil)
 }
 
 // AllSlices is Slices for every partition.
@@ -171,7 +170,8 @@ func (v *View) AllSlices(ctx context.Context, h Horizon) ([]Slice, error) {
 
 const parallelListings = 16
 
-func (v *View) slicesWith(ctx context.Context, h Horizon, partitions []string, gone map[string][]File) ([]Slice, error) {
+func (v *View) slicesWith(ctx context.Context, q Query, partitions []string, gone map[string][]File) ([]Slice, error) {
+	h := q.Horizon
 	found := make([][]Slice, len(partitions))
 	err := parallel.Each(ctx, len(partitions), parallelListings, func(ctx context.Context, i int) error {
 		files, err := v.groupsOf(ctx, partitions[i])
@@ -181,7 +181,9 @@ func (v *View) slicesWith(ctx context.Context, h Horizon, partitions []string, g
 		if len(gone[partitions[i]]) > 0 {
 			files = files.with(gone[partitions[i]], v.keeps)
 		}
-		for _, fileID := range slices.Sorted(maps.Keys(files)) {
+		ids := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(id string) bool { return q.KeepGroup != nil && !q.KeepGroup(GroupID{partitions[i], id}) })
+		slices.Sort(ids)
+		for _, fileID := range ids {
 			id := GroupID{partitions[i], fileID}
 			if by, ok := v.replaced[id]; ok {
 				if hidden, err := v.Shows(ctx, h, by); err != nil {

@@ -37,6 +37,7 @@ var errWrongRows = errors.New("wrong rows")
 type arena struct {
 	loc       storage.Location
 	args, env []string
+	lifetime  time.Duration // the longest that a writer is left alone
 	fail      context.CancelCauseFunc
 
 	mu           sync.Mutex
@@ -45,11 +46,12 @@ type arena struct {
 }
 
 func newArena(t *testing.T, store string, kind config.TableType) *arena {
-	a := &arena{counts: map[string]int{}}
+	a := &arena{lifetime: time.Second, counts: map[string]int{}}
 	url := t.TempDir()
 	if a.loc = storage.Dir(url); store == "s3" {
 		server := servers.S3(t)
 		url, a.loc, a.env = server.URL("kill"), server.Open(t, "kill"), server.Env
+		a.lifetime *= 2
 	}
 	a.args = []string{"-write-to", url}
 	// A short history brings cleaning and archival in.
@@ -160,7 +162,7 @@ func (a *arena) torment(ctx context.Context, w int) {
 		select {
 		case <-stalled:
 			pause = 2*lease + pause/2
-		case <-time.After(rand.N(time.Second)):
+		case <-time.After(rand.N(a.lifetime)):
 			if alive = rand.N(4) == 0; !alive {
 				continue
 			}
