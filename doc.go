@@ -39,17 +39,27 @@
 //		…
 //	}
 //
+// # Streams
+//
+// table.NewSink writes a stream exactly once, and Follow reads one:
+//
+//	for delta, err := range orders.Follow(ctx, table.FollowOptions{Consumer: "billing"}) {
+//		for event, err := range table.Events[Order](ctx, delta) {
+//			…
+//		}
+//	}
+//
 // # The packages
 //
 //   - [github.com/hudi-go/hudi/table]: create, open, write, read, run services.
-//   - [github.com/hudi-go/hudi/storage]: local folders and buckets.
+//   - [github.com/hudi-go/hudi/storage]: local folders and buckets; S3, GCS, Azure and HDFS in its sub-packages.
 //   - [github.com/hudi-go/hudi/config]: every setting, with its default.
 //   - [github.com/hudi-go/hudi/schema]: types, struct tags, Avro and Arrow schemas.
 //   - [github.com/hudi-go/hudi/filter]: conditions on rows.
 //   - [github.com/hudi-go/hudi/timeline]: instants and their metadata.
 //   - [github.com/hudi-go/hudi/index] and [github.com/hudi-go/hudi/lock]: interfaces to implement yourself.
-//   - [github.com/hudi-go/hudi/reader], [github.com/hudi-go/hudi/writer] and
-//     [github.com/hudi-go/hudi/service]: the types that table's calls return.
+//   - [github.com/hudi-go/hudi/reader], [github.com/hudi-go/hudi/writer],
+//     [github.com/hudi-go/hudi/service] and [github.com/hudi-go/hudi/verify]: the types that table's calls return.
 //
 // This is an independent project. It is not an Apache Software Foundation project, nor endorsed by it.
 package hudi

@@ -101,7 +101,7 @@ func TestEachRunStartsAfresh(t *testing.T) {
 func TestEveryGroupHasFiveLogs(t *testing.T) {
 	s := tinySuite(t)
 	path := must(s.fixture(t.Context(), s.workload("scan-mor").Start, workload.Arrow))
-	groups := must(must(freshSnapshot(t.Context(), path)).Plan(t.Context()))
+	groups := must(must(freshSnapshot(t.Context(), &job{Table: path})).Plan(t.Context()))
 	if len(groups) != workload.Days {
 		t.Errorf("got %d file groups, want %d", len(groups), workload.Days)
 	}

@@ -153,7 +153,7 @@ func (s *soaker) look(ctx context.Context, commit, window int) (c checkpoint, er
 	scans := make([]float64, 5)
 	for i := range scans {
 		start := time.Now()
-		snapshot, err := freshSnapshot(ctx, s.path)
+		snapshot, err := freshSnapshot(ctx, &job{Table: s.path})
 		if err == nil {
 			c.Rows, err = countArrow(ctx, snapshot, s.data.Whole())
 		}
@@ -169,7 +169,7 @@ func (s *soaker) look(ctx context.Context, commit, window int) (c checkpoint, er
 // inspect checks the table's rows against the model, and measures the files that hold them.
 func (s *soaker) inspect(ctx context.Context) (files int, bytes int64, err error) {
 	want, modelErr := s.model.After(s.history, s.data.Whole())
-	got, readErr := sumTable(ctx, s.path, s.data.Whole())
+	got, readErr := sumTable(ctx, &job{Table: s.path, Query: s.data.Whole()})
 	snapshot, snapshotErr := s.Snapshot(ctx)
 	if err := errors.Join(modelErr, readErr, snapshotErr); err != nil {
 		return 0, 0, err

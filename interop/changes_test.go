@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/testkit"
@@ -41,15 +43,12 @@ func (m *morTable) ourChanges(r table.Range, opts ...table.ReadOption) (lines []
 	return slices.Sorted(slices.Values(lines))
 }
 
-// sparkRange returns the options for the commits after one, up to another, by the bounds in docs/following.md.
-func (m *morTable) sparkRange(after, upTo timeline.Instant) morOptions {
-	begin := after.Completed
+// incrementalBetween returns the options for the commits after one, up to another.
+func (m *morTable) incrementalBetween(after, upTo timeline.Instant) morOptions {
 	if m.release.name == "1.0.2" { // which includes its start
-		begin = fmt.Sprint(testkit.Must(strconv.ParseInt(begin, 10, 64)) + 1)
+		after.Completed = fmt.Sprint(testkit.Must(strconv.ParseInt(after.Completed, 10, 64)) + 1)
 	}
-	return morOptions{
-		"hoodie.datasource.query.type": "incremental", "hoodie.datasource.read.begin.instanttime": begin, "hoodie.datasource.read.end.instanttime": upTo.Completed,
-	}
+	return sparkRange(after.Completed, upTo.Completed)
 }
 
 // expectSameChanges compares Spark's CDC query with our feed, read from change logs and derived without them,
@@ -58,7 +57,7 @@ func (m *morTable) expectSameChanges(events int) {
 	m.Helper()
 	commits := m.timeline().Commits()
 	first, last := commits[0], commits[len(commits)-1]
-	rows, err := m.spark().Read(m.path, morWith(m.sparkRange(first, last), morOptions{"hoodie.datasource.query.incremental.format": "cdc"}))
+	rows, err := m.spark().Read(m.path, morWith(sparkRange(first.Time, last.Time), morOptions{"hoodie.datasource.query.incremental.format": "cdc"}))
 	m.sparkMust(err)
 	var theirs []string
 	for _, row := range rows {
@@ -80,7 +79,7 @@ func (m *morTable) expectSameChanges(events int) {
 
 	r.Until = commits[2].Completed
 	written := testkit.JSONRows(m, testkit.Must(m.ours().Incremental(m.Context(), r)))
-	rows, err = m.spark().Read(m.path, m.sparkRange(first, commits[2]))
+	rows, err = m.spark().Read(m.path, m.incrementalBetween(first, commits[2]))
 	m.sparkMust(err)
 	if m.same("our incremental rows and Spark's", morLines(written), morLines(rows)); len(rows) == 0 {
 		m.Error("the incremental query is empty")
@@ -99,10 +98,14 @@ func TestSparkReadsOurChanges(t *testing.T) {
 		m.upsert(revision(5, 6, "a"))
 		m.done(m.ours().Compact(ctx))
 		m.upsert(revision(5, 7, "a"))
-		m.done(m.ours().OverwritePartitions(ctx, table.Maps([]spark.Row{revision(7, 1, "a")})))
+		overwritten, events := "a", 16
+		if release.version < 9 { // these repeat one row of a replaced file for all of them, on their own tables too
+			overwritten, events = "d", 14
+		}
+		m.done(m.ours().OverwritePartitions(ctx, table.Maps([]spark.Row{revision(7, 1, overwritten)})))
 		m.done(m.ours().DeletePartitions(ctx, []string{"c"}))
-		m.expectSameChanges(16)
-		m.expect(revision(6, 5, "d"), revision(7, 1, "a"))
+		m.expectSameChanges(events)
+		m.expect(testkit.JSONRows(t, m.snapshot())...)
 	})
 }
 
@@ -112,11 +115,54 @@ func TestWeReadAndContinueSparksChanges(t *testing.T) {
 			morWrite + "table.type": string(c.Type), "hoodie.table.cdc.enabled": "true", "hoodie.table.cdc.supplemental.logging.mode": string(c.CDC),
 		})
 		m.sparkUpsert(revision(1, 5, "a"), revision(2, 5, "a"), revision(3, 5, "b"))
-		m.sparkUpsert(revision(1, 6, "a"), revision(3, 6, "b"), revision(4, 5, "a"))
+		m.sparkUpsert(revision(1, 6, "a"), revision(2, 4, "a"), revision(3, 6, "b"), revision(4, 5, "a"))
 		m.sparkWrite(morOperation("delete"), revision(2, 9, "a"))
 		m.configure(func(c *table.Config) { c.TimelineZone = "UTC"; c.Merge = table.EventTime })
 		m.upsert(revision(1, 7, "a"))
 		m.sparkWrite(morOperation("insert_overwrite"), revision(5, 1, "b"))
 		m.expectSameChanges(7)
 	})
+}
+
+// The bounds that docs/following.md gives for Spark.
+func TestSparksRangeBounds(t *testing.T) {
+	morEachRelease(t, 6, func(t *testing.T, made morRelease) {
+		m := morCreate(t, made, table.Config{Schema: table.SchemaOf[svcRow](), Type: table.CopyOnWrite, CDC: config.CDCBeforeAfter})
+		var commits []*table.Commit
+		for id := range 3 {
+			commits = append(commits, m.upsert(revision(id, 1, fmt.Sprint("p", id))))
+			time.Sleep(20 * time.Millisecond)
+		}
+		for _, release := range morReleases {
+			for _, format := range []string{"latest_state", "cdc"} {
+				if release.version < made.version {
+					continue
+				}
+				has := func(begin, end string) bool {
+					rows, err := sparkFor(t, release.name).Read(m.path, morWith(sparkRange(begin, end), morOptions{"hoodie.datasource.query.incremental.format": format}))
+					m.sparkMust(err)
+					return strings.Contains(fmt.Sprint(rows), "p1")
+				}
+				middle, early, late := commits[1], commits[0].Completed, commits[2].Completed
+				compared, at, opening := "completion", middle.Completed, "("
+				if has(early, middle.Time) {
+					compared, at = "requested", middle.Time
+				}
+				if has(at, late) {
+					opening = "["
+				}
+				want := map[string]string{"1.0.2": "completion [", "1.1.1": "completion ("}[release.name]
+				if made.version == 6 || format == "cdc" {
+					want = "requested ("
+				}
+				if got := compared + " " + opening; got != want || !has(early, at) {
+					t.Errorf("%s, %s: got %q, want %q and the end included", release.name, format, got, want)
+				}
+			}
+		}
+	})
+}
+
+func sparkRange(begin, end string) morOptions {
+	return morOptions{"hoodie.datasource.query.type": "incremental", "hoodie.datasource.read.begin.instanttime": begin, "hoodie.datasource.read.end.instanttime": end}
 }

@@ -43,6 +43,7 @@ func (s *Snapshot) bind(opts []Option) (*query, error) {
 
 func (s *Snapshot) bindTo(shape *state.Shape, o options) (_ *query, err error) {
 	q := &query{options: o, snapshot: s, shape: shape}
+	q.Incremental = !predicate.KeepsAll(s.written)
 	row := shape.Target.Row
 	for c := range row.Fields {
 		if c < meta.Count && o.meta || c >= meta.Count && o.columns == nil {

@@ -61,6 +61,11 @@ func (r *Reader) Changes(ctx context.Context, columns []int) (*Changes, error) {
 
 // ChangesWith is like Changes, with more versions after the logs. They must have just the given columns.
 func (r *Reader) ChangesWith(ctx context.Context, columns []int, more merge.Versions) (*Changes, error) {
+	return r.changes(ctx, columns, more, false)
+}
+
+// changes may, with rowsOnly, give the rows that replace the base file's as added ones, and leave out which those are.
+func (r *Reader) changes(ctx context.Context, columns []int, more merge.Versions, rowsOnly bool) (*Changes, error) {
 	if len(r.Logs) == 0 && more.Batch == nil {
 		return &Changes{Added: &column.Batch{}}, nil
 	}
@@ -81,7 +86,7 @@ func (r *Reader) ChangesWith(ctx context.Context, columns []int, more merge.Vers
 	keys.InsertAll(&all.Cols[meta.RecordKey].Values, keyOf)
 	o.logged, o.keyOf = o.rule.Fold(all, keyOf, keys.Len()), column.Sequence(keys.Len())
 
-	if r.File != nil {
+	if r.File != nil && (!rowsOnly || !r.losesToAll(o.rule, o.logged)) {
 		if o.hits, err = r.File.Locate(ctx, basefile.NewKeys(keys)); err != nil {
 			return nil, err
 		}
@@ -109,4 +114,27 @@ func (r *Reader) ChangesWith(ctx context.Context, columns []int, more merge.Vers
 	c.Rows = o.merged.Take(replacements).All()
 	c.Added = o.logged.Take(slices.DeleteFunc(o.alone, func(row int32) bool { return o.logged.Ops[row].IsDelete() })).Batch
 	return c, nil
+}
+
+// losesToAll reports whether the base file's statistics show that none of its rows beats, or adds to, a logged version.
+func (r *Reader) losesToAll(rule *merge.Rule, logged merge.Versions) bool {
+	if rule.NeedsWholeRows(logged) || len(rule.Paths) > 1 || slices.Contains(rule.Ordering, merge.BinlogPosition) {
+		return false
+	}
+	if !rule.EventTime {
+		return true
+	}
+	values := rule.OrderingOf(logged.Batch)[0]
+	bounds, known := r.File.GroupBounds(rule.Paths[0], values.Type)
+	if !known {
+		return false
+	}
+	greatest := bounds.Total().Max
+	compare := column.Comparer(greatest, values)
+	for row, op := range logged.Ops {
+		if !op.IsDelete() && (greatest.IsNull(0) || values.IsNull(row) || compare(0, row) > 0) {
+			return false
+		}
+	}
+	return true
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/basefile"
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/parallel"
 	"github.com/hudi-go/hudi/internal/parquet"
 	"github.com/hudi-go/hudi/internal/predicate"
@@ -20,6 +21,8 @@ type Scan struct {
 	Columns []int
 	Filter  *predicate.Predicate // nil keeps all rows
 	Keys    *basefile.Keys       // nil keeps all keys
+	// Incremental allows a logged row to come once, even if it replaces several of one key.
+	Incremental bool
 }
 
 type scanTask = parallel.Task[*column.Batch]
@@ -61,7 +64,11 @@ func (s Source) plan(ctx context.Context, slice view.Slice, scan Scan, emit func
 		}
 		return err
 	}
-	changes, err := r.Changes(ctx, columns)
+	var wanted []parquet.Range
+	if r.File != nil {
+		wanted = scan.Filter.Ranges(int(r.File.Rows()), r.File.GroupBounds)
+	}
+	changes, err := r.changes(ctx, columns, merge.Versions{}, scan.Incremental && len(wanted) == 0)
 	if err != nil {
 		return err
 	}
@@ -72,7 +79,6 @@ func (s Source) plan(ctx context.Context, slice view.Slice, scan Scan, emit func
 	if r.File == nil {
 		return nil
 	}
-	wanted := scan.Filter.Ranges(int(r.File.Rows()), r.File.GroupBounds)
 	for group := range r.File.Groups() {
 		superseded, _ := changes.Cut(r.File.GroupStart(group + 1))
 		rows := parquet.Range{From: int(r.File.GroupStart(group)), To: int(r.File.GroupStart(group + 1))}

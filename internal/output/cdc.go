@@ -121,7 +121,8 @@ func (l *changeLog) abort() {
 // CanRewrite reports false where Hudi's CDC readers would look for the slice's rows in its base file, and miss those in its logs.
 func (o *Output) CanRewrite(slice view.Slice) bool {
 	mode := o.Source.Shape.Props.CDC
-	return o.Instant.Action == timeline.Compaction || !(mode == config.CDCKeyOnly && len(slice.Logs) > 0 || mode == config.CDCBefore && !slice.HasBase())
+	misread := mode == config.CDCKeyOnly && len(slice.Logs) > 0 || mode == config.CDCBefore && !slice.HasBase()
+	return !misread || o.Instant.Action == timeline.Compaction
 }
 
 // NeedsCompaction is the conflict of a write that must rewrite a slice that it cannot.
