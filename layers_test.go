@@ -13,6 +13,11 @@ const module = "github.com/hudi-go/hudi/"
 var layers = []string{
 	"cmd/hudi",
 	"storage/s3 storage/gcs storage/azure storage/hdfs",
+	"streamer/job",
+	"streamer source/kafka source/dfs source/jdbc source/incremental source/debezium transform/sql",
+	"source/format",
+	"source/registry transform",
+	"source",
 	"table internal/decode",
 	"service verify writer internal/encode",
 	"internal/output index",
