@@ -77,7 +77,7 @@ func (f *csvFormat) convert(b block, want rows.Want) (*rows.Input, error) {
 		}
 		if at != skipped {
 			in.Cols[at] = column.New(want.Row.Fields[at].Type)
-			columns[i] = newJSONColumn(in.Cols[at])
+			columns[i] = newJSONColumn(in.Cols[at], "", nil)
 		}
 	}
 	var parser jx.Decoder

@@ -37,7 +37,7 @@ func NewJSONDecoder(want rows.Want) *JSONDecoder {
 // Take returns the rows so far, and starts again with none.
 func (d *JSONDecoder) Take() *rows.Input {
 	taken := d.in
-	d.row = newJSONColumn(column.New(d.want.Row))
+	d.row = newJSONColumn(column.New(d.want.Row), "", d.want.Unknown)
 	d.row.position = func(name string) (int, error) { return columnPosition(d.want, name) }
 	d.in = &rows.Input{Batch: column.Batch{Cols: d.row.Children}}
 	return taken
@@ -118,14 +118,19 @@ type jsonKey struct {
 	next     *jsonKey
 }
 
-func newJSONColumn(v *column.Vector) *jsonColumn {
+// newJSONColumn takes the path of v's fields up to their names, and [rows.Want.Unknown].
+func newJSONColumn(v *column.Vector, prefix string, unknown func(path string)) *jsonColumn {
 	c := &jsonColumn{Vector: v}
-	for _, child := range v.Children {
-		c.children = append(c.children, newJSONColumn(child))
+	for i, child := range v.Children {
+		inner := prefix
+		if v.Type.Kind == schema.Struct && child.Type.Nested() {
+			inner += v.Type.Fields[i].Name + "."
+		}
+		c.children = append(c.children, newJSONColumn(child, inner, unknown))
 	}
 	if v.Type.Kind == schema.Struct {
 		c.keys = map[string]*jsonKey{}
-		c.position = func(name string) (int, error) { return memberPosition(v.Type, name) }
+		c.position = func(name string) (int, error) { return memberPosition(v.Type, prefix, name, unknown) }
 	}
 	return c
 }

@@ -32,16 +32,23 @@ const skipped = -1
 // columnPosition finds a file's column among the wanted fields.
 func columnPosition(want rows.Want, name string) (int, error) {
 	name = fieldName(name)
-	i, err := memberPosition(want.Row, name)
-	if meta.Is(name) || err != nil && want.IgnoreOthers {
+	if meta.Is(name) {
+		return skipped, nil
+	}
+	i, err := memberPosition(want.Row, "", name, want.Unknown)
+	if err != nil && want.IgnoreOthers {
 		return skipped, nil
 	}
 	return i, err
 }
 
-func memberPosition(t *schema.Type, name string) (int, error) {
+func memberPosition(t *schema.Type, prefix, name string, unknown func(path string)) (int, error) {
 	if i := t.FieldIndex(name); i >= 0 {
 		return i, nil
 	}
-	return skipped, rows.ErrUnknownField
+	if unknown == nil {
+		return skipped, rows.ErrUnknownField
+	}
+	unknown(prefix + name)
+	return skipped, nil
 }

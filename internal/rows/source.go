@@ -35,6 +35,9 @@ type Want struct {
 	// FillNested gives their defaults, or null, to the nested fields that the
 	// source's declared type lacks; otherwise they are an error.
 	FillNested bool
+	// Unknown, if set, is told the dotted path of each JSON field that Row lacks, at any depth, and the
+	// field is skipped. It may be called many times for one path, and on several goroutines at once.
+	Unknown func(path string)
 }
 
 // Chunk converts some rows. Several chunks may be called at once, on any
