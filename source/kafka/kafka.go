@@ -1,0 +1,126 @@
+// Package kafka reads one topic by explicit ranges of offsets, with no group membership.
+// Its checkpoint is HoodieStreamer's: the topic, then the next offset of each partition, as in "orders,0:4,1:9".
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/source"
+)
+
+const defaultMaxEvents = 5_000_000
+
+// Options describe a source. Topic, Decoder and the client's bootstrap.servers are required.
+type Options struct {
+	Topic   string
+	Decoder source.Decoder
+	// Client has the properties of Java's consumer. [Property] says which are honoured; the rest are ignored.
+	// Unlike Java's, isolation.level is read_committed by default.
+	Client map[string]string
+	// MaxEvents is the most offsets in a round, shared evenly among the partitions: 5,000,000 if 0.
+	// A request's Limit takes its place.
+	MaxEvents int64
+	// MaxPerPartition, if not 0, is the most offsets that a round takes from one partition.
+	MaxPerPartition int64
+	// CheckpointType is the form of a checkpoint that the user gives: "string" (the default), "timestamp"
+	// (in milliseconds since 1970) or "single_offset" (for a topic with one partition).
+	CheckpointType string
+	// CommitOffsets copies the offsets of each commit to the client's group.id, for monitoring.
+	CommitOffsets bool
+	// AcceptDataLoss turns offsets that the topic no longer has into a warning. Their partition goes on from its first message.
+	AcceptDataLoss bool
+	// Logger is [slog.Default] if nil.
+	Logger *slog.Logger
+}
+
+// Source is a [source.Source] and a [source.Committer].
+type Source struct {
+	options Options
+	cluster *cluster
+}
+
+// Open connects to the brokers, and checks that they have the topic.
+func Open(ctx context.Context, o Options) (*Source, error) {
+	o.MaxEvents, o.CheckpointType = cmp.Or(o.MaxEvents, defaultMaxEvents), cmp.Or(o.CheckpointType, typeString)
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	settings, err := parseSettings(o.Client)
+	if err == nil {
+		err = o.check(settings)
+	}
+	if err != nil {
+		return nil, errs.New(errs.Invalid, "kafka: %w", err)
+	}
+	c, err := connect(ctx, o.Topic, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{options: o, cluster: c}, nil
+}
+
+func (o *Options) check(s *settings) error {
+	switch {
+	case o.Topic == "" || o.Decoder == nil:
+		return errors.New("a topic and a decoder are required")
+	case o.MaxEvents < 0 || o.MaxPerPartition < 0:
+		return errors.New("a round's limit cannot be negative")
+	case s.group == "" && (o.CommitOffsets || s.reset == resetGroup):
+		return fmt.Errorf("%s is required, to commit offsets or to start from a group's", keyGroup)
+	default:
+		return oneOf("the checkpoint type", o.CheckpointType, typeString, typeTimestamp, typeSingleOffset)
+	}
+}
+
+// Next implements [source.Source]. The position's State is the topic's id, by which a recreated topic is noticed.
+func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, error) {
+	p, err := s.plan(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	decoding, err := s.options.Decoder.Prepare(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	round := &source.Round{
+		End:     source.Position{Checkpoint: formatCheckpoint(s.options.Topic, p.ends()), State: p.topic.id},
+		Summary: p.summary(s.options.Topic), Schema: decoding.Schema, Traits: decoding.Traits,
+	}
+	if round.End.Checkpoint == r.From.Checkpoint && r.From.State == "" {
+		round.End = r.From // learning the id is not worth a commit
+	}
+	if len(p.pending()) > 0 {
+		round.Parts = s.parts(ctx, p, decoding.Decode)
+	}
+	return round, nil
+}
+
+// Committed implements [source.Committer]. It does nothing without [Options.CommitOffsets].
+func (s *Source) Committed(ctx context.Context, p source.Position) error {
+	if !s.options.CommitOffsets {
+		return nil
+	}
+	next, err := parseCheckpoint(p.Checkpoint, s.options.Topic)
+	if err != nil {
+		return err
+	}
+	return s.cluster.commit(ctx, next)
+}
+
+// Close closes the connections.
+func (s *Source) Close() error {
+	s.cluster.client.Close()
+	return nil
+}
+
+// formatID writes a topic's id as Kafka's tools do. Brokers before 2.8 have none.
+func formatID(id [16]byte) string {
+	if id == [16]byte{} {
+		return ""
+	}
+	return base64.RawURLEncoding.EncodeToString(id[:])
+}
