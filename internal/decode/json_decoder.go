@@ -138,6 +138,7 @@ func newJSONColumn(v *column.Vector, prefix string, unknown func(path string)) *
 func (c *jsonColumn) append(p *jx.Decoder) (err error) {
 	found, kind := p.Next(), c.Type.Kind
 	switch {
+	case c.Type == RawJSON && found != jx.Null:
 	case found == jx.String && kind == schema.String && len(c.Data) < math.MaxInt32/2:
 		// Unescaping straight into the column saves a copy.
 		if c.Data, err = p.StrAppend(c.Data); err != nil {
