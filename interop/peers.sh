@@ -55,6 +55,7 @@ copy_jar() {
 
 need java
 mkdir -p "$peers/jars"
+"$(dirname "$0")/peers-kafka.sh" "$peers"
 cd "$peers"
 
 if [ ! -x venv/bin/pip ]; then
