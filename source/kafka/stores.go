@@ -91,6 +91,9 @@ func jksCertificates(data []byte, password string) (der [][]byte, err error) {
 			der = append(der, entry.Certificate.Content)
 		}
 	}
+	if password == "" && der != nil {
+		return der, nil // as in Java, the password only checks the store's integrity
+	}
 	return der, err
 }
 
