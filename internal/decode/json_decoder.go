@@ -71,7 +71,13 @@ func (d *JSONDecoder) Append(message []byte) error {
 }
 
 func (d *JSONDecoder) appendRecord(p *jx.Decoder) error {
-	err := d.row.appendStruct(p, func(i int) error { return d.in.AppendAbsent(d.want.Row, i, d.in.Len) })
+	err := d.row.appendStruct(p, func(i int) error {
+		if d.in.Absent == nil {
+			d.in.Absent = map[int][]int32{}
+		}
+		d.in.Absent[i] = append(d.in.Absent[i], int32(d.in.Len))
+		return d.row.appendDefault(i)
+	})
 	d.in.Len = d.row.Len
 	return err
 }
@@ -100,7 +106,8 @@ func syntax(err error) error {
 type jsonColumn struct {
 	*column.Vector
 	children []*jsonColumn
-	text     []byte // the latest string, unescaped
+	text     []byte         // the latest string, unescaped
+	absent   *column.Vector // the field's default, once it has been needed
 
 	// For a struct.
 	position func(name string) (int, error)
@@ -156,7 +163,7 @@ func (c *jsonColumn) append(p *jx.Decoder) (err error) {
 		c.AppendNulls(1)
 		return syntax(p.Null())
 	case found == jx.Object && kind == schema.Struct:
-		return c.appendStruct(p, func(i int) error { return rows.AppendDefault(c.Children[i], c.Type.Fields[i]) })
+		return c.appendStruct(p, c.appendDefault)
 	case found == jx.Object && kind == schema.Map:
 		return c.appendMap(p)
 	case found == jx.Array && kind == schema.List:
@@ -214,6 +221,20 @@ func (c *jsonColumn) appendStruct(p *jx.Decoder, appendAbsent func(field int) er
 		}
 	}
 	c.Added(1)
+	return nil
+}
+
+// appendDefault parses a field's default only once, which costs more than a whole row.
+func (c *jsonColumn) appendDefault(field int) error {
+	child := c.children[field]
+	if child.absent == nil {
+		value := column.New(child.Type)
+		if err := rows.AppendDefault(value, c.Type.Fields[field]); err != nil {
+			return err
+		}
+		child.absent = value
+	}
+	child.AppendRange(child.absent, 0, 1)
 	return nil
 }
 
