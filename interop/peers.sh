@@ -56,6 +56,7 @@ copy_jar() {
 need java
 mkdir -p "$peers/jars"
 "$(dirname "$0")/peers-kafka.sh" "$peers"
+"$(dirname "$0")/peers-databases.sh" "$peers"
 cd "$peers"
 
 if [ ! -x venv/bin/pip ]; then
