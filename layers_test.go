@@ -32,7 +32,7 @@ var layers = []string{
 	"storage/internal/gocloud",
 	"storage/internal/object",
 	"schema filter internal/joda storage/internal/paths storage/internal/retry",
-	"internal/javatext internal/parallel internal/tags internal/errs",
+	"internal/javatext internal/parallel internal/pace internal/tags internal/errs",
 }
 
 func layerOf(path string) int {

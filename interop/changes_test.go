@@ -4,6 +4,7 @@ package interop_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -57,7 +58,7 @@ func (m *morTable) expectSameChanges(events int) {
 	m.Helper()
 	commits := m.timeline().Commits()
 	first, last := commits[0], commits[len(commits)-1]
-	rows, err := m.spark().Read(m.path, morWith(sparkRange(first.Time, last.Time), morOptions{"hoodie.datasource.query.incremental.format": "cdc"}))
+	rows, err := readAside(m.spark(), m.path, morWith(sparkRange(first.Time, last.Time), morOptions{"hoodie.datasource.query.incremental.format": "cdc"}))
 	m.sparkMust(err)
 	var theirs []string
 	for _, row := range rows {
@@ -79,7 +80,7 @@ func (m *morTable) expectSameChanges(events int) {
 
 	r.Until = commits[2].Completed
 	written := testkit.JSONRows(m, testkit.Must(m.ours().Incremental(m.Context(), r)))
-	rows, err = m.spark().Read(m.path, m.incrementalBetween(first, commits[2]))
+	rows, err = readAside(m.spark(), m.path, m.incrementalBetween(first, commits[2]))
 	m.sparkMust(err)
 	if m.same("our incremental rows and Spark's", morLines(written), morLines(rows)); len(rows) == 0 {
 		m.Error("the incremental query is empty")
@@ -139,7 +140,7 @@ func TestSparksRangeBounds(t *testing.T) {
 					continue
 				}
 				has := func(begin, end string) bool {
-					rows, err := sparkFor(t, release.name).Read(m.path, morWith(sparkRange(begin, end), morOptions{"hoodie.datasource.query.incremental.format": format}))
+					rows, err := readAside(sparkFor(t, release.name), m.path, morWith(sparkRange(begin, end), morOptions{"hoodie.datasource.query.incremental.format": format}))
 					m.sparkMust(err)
 					return strings.Contains(fmt.Sprint(rows), "p1")
 				}
@@ -161,6 +162,13 @@ func TestSparksRangeBounds(t *testing.T) {
 			}
 		}
 	})
+}
+
+// readAside keeps a CDC query from leaving the shared session's vectorized reader off.
+func readAside(session *spark.Session, path string, options morOptions) ([]spark.Row, error) {
+	rows, err := session.Read(path, options)
+	_, resetErr := session.SQL("RESET spark.sql.parquet.enableVectorizedReader")
+	return rows, errors.Join(err, resetErr)
 }
 
 func sparkRange(begin, end string) morOptions {

@@ -192,15 +192,12 @@ func (l *recordLease) Publish(ctx context.Context, key string, data []byte) erro
 	if err == nil {
 		err = l.finish(ctx, l.record)
 	}
-	if err != nil {
-		// Our own write may have landed; or a successor, which does so before it takes over, wrote the file for us.
-		_, statErr := l.loc.Stat(ctx, key)
-		if statErr != nil && (!errors.Is(err, errLost) || !errors.Is(statErr, errs.NotFound)) {
+	// Our own write may have landed. Once the lock is lost, a file of that name may be the successor's own.
+	if err != nil && !errors.Is(err, errLost) {
+		if _, statErr := l.loc.Stat(ctx, key); statErr != nil || l.record.Key != key {
 			return unknownOutcome(key, err)
 		}
-		if statErr == nil {
-			err = nil
-		}
+		err = nil
 	}
 	l.record.Key, l.record.Data = "", nil
 	return err

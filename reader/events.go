@@ -98,7 +98,7 @@ func (s *Snapshot) EventFields(opts ...Option) ([]schema.Field, error) {
 	return []schema.Field{{Name: "op", Type: &schema.Type{Kind: schema.String}}, {Name: "before", Type: image}, {Name: "after", Type: image}}, err
 }
 
-// Arrow is [Events] as record batches, which are in garbage-collected memory.
+// Arrow is [Events] as record batches, each of one kind of change, in garbage-collected memory.
 func (d *Delta) Arrow(ctx context.Context, opts ...Option) iter.Seq2[arrow.RecordBatch, error] {
 	return func(yield func(arrow.RecordBatch, error) bool) {
 		q, err := d.bind(opts)

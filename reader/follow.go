@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/pace"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/timeline"
 )
@@ -91,7 +92,7 @@ func (f *follower) start(ctx context.Context, t *state.Table) (err error) {
 		return err
 	}
 	if since == Now {
-		f.at = positionAt(f.Timeline, lastCompletion(f.Timeline), nil)
+		f.at = positionAt(f.Timeline, lastCompletion(f.Timeline))
 	} else if f.at, err = parsePosition(since); err != nil {
 		return err
 	} else if f.at.time == "" && f.Start != "" {
@@ -113,7 +114,7 @@ func (f *follower) wasCleaned(ctx context.Context) (bool, error) {
 
 // catchUp yields all that the state has, and reports whether that is the end.
 func (f *follower) catchUp(ctx context.Context) (done bool, err error) {
-	if restores := f.Timeline.Select(func(i timeline.Instant) bool { return i.Action == timeline.Restore && !i.IsCompleted() }); len(restores) > 0 {
+	if restores := f.pendingRestores(); len(restores) > 0 {
 		if f.NoWait {
 			err = errs.New(errs.Conflict, "restore %s has not finished; if its writer has died, the next write finishes it", restores[0].Time)
 		}
@@ -124,7 +125,7 @@ func (f *follower) catchUp(ctx context.Context) (done bool, err error) {
 			return false, err
 		}
 	}
-	if err = f.yieldCommits(ctx); errors.Is(err, errs.HistoryCleaned) && f.RestartIfBehind {
+	if err = f.yieldCommits(ctx); errors.Is(err, errs.HistoryCleaned) && f.RestartIfBehind && (f.snapshotOf == "" || f.end() == "" || f.at.time < f.end()) {
 		f.Logger.InfoContext(ctx, "restarting from a snapshot", "cause", err)
 		if f.State, err = f.Refresh(ctx); err == nil {
 			f.needsSnapshot = true
@@ -132,6 +133,10 @@ func (f *follower) catchUp(ctx context.Context) (done bool, err error) {
 		}
 	}
 	return f.NoWait || f.isPastTheEnd(lastCompletion(f.Timeline)), err
+}
+
+func (f *follower) pendingRestores() []timeline.Instant {
+	return f.Timeline.Select(func(i timeline.Instant) bool { return i.Action == timeline.Restore && !i.IsCompleted() })
 }
 
 // isPastTheEnd reports whether no more commits can join the range, given a time before which all are listed.
@@ -152,10 +157,8 @@ func (f *follower) wait(ctx context.Context) error {
 				return err
 			}
 		}
-		select {
-		case <-time.After(f.Poll):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := pace.Sleep(ctx, f.Poll); err != nil {
+			return err
 		}
 		clock := f.Now()
 		listed, err := timeline.Load(ctx, f.Loc, f.Timeline.Layout(), f.Timeline, false)
@@ -167,7 +170,7 @@ func (f *follower) wait(ctx context.Context) error {
 			return err
 		}
 		// A commit can appear some time after the completion time that it chose, while it is pending.
-		if f.end() != "" && !slices.ContainsFunc(pendingWrites(listed), func(i timeline.Instant) bool { return i.Time <= f.end() && i.Action != timeline.Compaction }) {
+		if f.end() != "" && len(f.pendingRestores()) == 0 && !slices.ContainsFunc(pendingWrites(listed), func(i timeline.Instant) bool { return i.Time <= f.end() && i.Action != timeline.Compaction }) {
 			zone, err := f.Zone(ctx)
 			if err != nil || timeline.FormatTime(clock.In(zone)) > f.end() {
 				return cmp.Or(err, errStopped)
@@ -194,7 +197,7 @@ func (f *follower) holdFor(time, firstToCome string) string {
 
 func (f *follower) yieldSnapshot(ctx context.Context) error {
 	f.snapshotOf = lastCompletion(f.Timeline)
-	next := positionAt(f.Timeline, min(f.snapshotOf, cmp.Or(f.end(), f.snapshotOf)), nil)
+	next := positionAt(f.Timeline, min(f.snapshotOf, cmp.Or(f.end(), f.snapshotOf)))
 	if err := f.save(ctx, f.holdFor(next.time, "")); err != nil {
 		return err
 	}
@@ -213,12 +216,15 @@ func (f *follower) yieldCommits(ctx context.Context) error {
 	if err := f.checkNotUndone(ctx); err != nil {
 		return err
 	}
-	due, err := f.due(ctx)
+	due, withheld, err := f.due(ctx)
 	if err != nil {
 		return err
 	}
 	// firstFrom has the least requested time of each tail of due.
 	firstFrom := make([]string, len(due)+1)
+	for _, commit := range withheld {
+		firstFrom[len(due)] = min(commit.Time, cmp.Or(firstFrom[len(due)], commit.Time))
+	}
 	for i, commit := range slices.Backward(due) {
 		firstFrom[i] = min(commit.Time, cmp.Or(firstFrom[i+1], commit.Time))
 	}
@@ -233,7 +239,7 @@ func (f *follower) yieldCommits(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		next := positionAt(f.Timeline, max(f.at.time, commit.Completed), due[i+1:])
+		next := positionAt(f.Timeline, max(f.at.time, commit.Completed), due[i+1:], withheld)
 		if !metadata.Operation.IsService() {
 			d, err := planDelta(ctx, f.State, commit, metadata)
 			if err != nil {
@@ -251,16 +257,18 @@ func (f *follower) yieldCommits(ctx context.Context) error {
 	return nil
 }
 
-// due returns the commits in the range that follow the position, in order.
-func (f *follower) due(ctx context.Context) (commits []timeline.Instant, err error) {
+// due returns the commits in the range that follow the position, in order, and those that only its End keeps out.
+func (f *follower) due(ctx context.Context) (commits, withheld []timeline.Instant, err error) {
 	if t := f.Timeline; !t.Layout().Legacy || t.IsArchived(f.at.oldest()) {
 		commits, err = t.History(ctx, f.at.oldest())
 	}
-	commits = slices.DeleteFunc(append(commits, f.Timeline.Commits()...), func(i timeline.Instant) bool { return f.at.isPast(i) || !f.has(i) })
+	endless := Range{Until: f.Until, Start: f.Start}
+	commits = slices.DeleteFunc(append(commits, f.Timeline.Commits()...), func(i timeline.Instant) bool { return f.at.isPast(i) || !endless.has(i) })
 	slices.SortFunc(commits, func(a, b timeline.Instant) int {
 		return cmp.Or(cmp.Compare(a.Completed, b.Completed), cmp.Compare(a.Time, b.Time))
 	})
-	return commits, err
+	withheld = slices.DeleteFunc(slices.Clone(commits), f.has)
+	return slices.DeleteFunc(commits, func(i timeline.Instant) bool { return !f.has(i) }), withheld, err
 }
 
 func (f *follower) checkNotUndone(ctx context.Context) error {

@@ -9,7 +9,7 @@ import (
 )
 
 // position is how far a follower has come: past the writes that completed up to a time, except some.
-// Those are the ones that version 6, which has no completion times, lets a later commit overtake.
+// Those are the ones that a range kept out, or that a later commit overtook in version 6, which has no completion times.
 type position struct {
 	time   string
 	except []string // requested times
@@ -39,11 +39,13 @@ func (p position) oldest() string {
 	return justBefore(slices.Min(p.except))
 }
 
-// positionAt returns the position at a time, with the given commits, in order of completion, still to come.
-func positionAt(t *timeline.Timeline, time string, toCome []timeline.Instant) position {
+// positionAt returns the position at a time, with the given runs of commits, each in order of completion, still to come.
+func positionAt(t *timeline.Timeline, time string, toCome ...[]timeline.Instant) position {
 	p := position{time: time}
-	for i := 0; i < len(toCome) && toCome[i].Completed <= time; i++ {
-		p.except = append(p.except, toCome[i].Time)
+	for _, commits := range toCome {
+		for i := 0; i < len(commits) && commits[i].Completed <= time; i++ {
+			p.except = append(p.except, commits[i].Time)
+		}
 	}
 	for _, write := range pendingWrites(t) {
 		if t.Layout().Legacy && write.Time <= time && write.Action != timeline.Compaction {

@@ -23,7 +23,7 @@ type Source interface {
 	Close() error
 }
 
-// Committer is a [Source] that wants to know what is in the table. An error is only logged.
+// Committer is a [Source] that wants to know what is in the table. It may be told during the next round. An error is only logged.
 type Committer interface {
 	Committed(ctx context.Context, p Position) error
 }

@@ -17,6 +17,10 @@ func (t *Table) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 	if err != nil {
 		return Checkpoint{}, err
 	}
+	// Before the first of ours there can be only Java's, so nothing else is worth a search of the history.
+	if !now.Props.Settings.Checkpoints && name != timeline.StreamerCheckpoint {
+		return Checkpoint{Name: name}, nil
+	}
 	all, err := now.Checkpoints(ctx)
 	last := all[name]
 	last.Name = name

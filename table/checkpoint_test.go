@@ -28,7 +28,7 @@ func TestAReplayedBatchIsRefused(t *testing.T) {
 	check(t, commitAt(t, tbl, first, order{1, "", 1, "a"}))
 
 	restarted := reopen(t, loc)
-	expectCheckpoint(t, restarted, table.Checkpoint{Name: "source", Sequence: 1, Position: "offset 1"})
+	expectCheckpoint(t, restarted, first)
 	refused(t, commitAt(t, restarted, first, order{2, "replayed", 1, "a"}), table.ErrStale, "offset 1")
 	refused(t, commitAt(t, restarted, first.Next("").Next("skips one")), table.ErrStale)
 	refused(t, commitAt(t, restarted, table.Checkpoint{}.Next("nameless")), table.ErrInvalid, "name")
@@ -114,4 +114,14 @@ func TestAWriterThatStallsPastItsLeaseJustBeforeItPublishes(t *testing.T) {
 			expectCheckpoint(t, tbl, c.Next(winner))
 		})
 	}
+}
+
+func TestASequenceNumberThatComesAgainAfterARestoreAdmitsNoStaleWriter(t *testing.T) {
+	tbl, first := create(t, inMemory(), ordersConfig()), table.Checkpoint{Name: "source"}.Next("1")
+	check(t, commitAt(t, tbl, first))
+	saved := must(tbl.Savepoint(t.Context(), "", "")).Instants[0]
+	check(t, commitAt(t, tbl, first.Next("2"), order{2, "undone", 1, "a"}))
+	must(tbl.Restore(t.Context(), saved.Time))
+	check(t, commitAt(t, tbl, first.Next("1")))
+	refused(t, commitAt(t, tbl, first.Next("2").Next("3")), table.ErrStale)
 }

@@ -282,7 +282,9 @@ func TestAMissingOrCutFileIsNeverNoChange(t *testing.T) {
 			if err == nil {
 				_, err = collect(table.Events[order](t.Context(), deltas[0]))
 			}
-			refused(t, err, table.ErrCorrupt, file.Path)
+			if refused(t, err, table.ErrCorrupt, file.Path); len(must(tbl.Verify(t.Context())).Faults) == 0 {
+				t.Errorf("Verify missed the damage to %s", file.Path)
+			}
 		}
 	}
 }
@@ -375,4 +377,39 @@ func TestAConsumerThatKeepsDyingKeepsUpWithManyWriters(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACommitThatAnEndKeptOutComesLater(t *testing.T) {
+	loc := inMemory()
+	tbl := create(t, loc, ordersConfig())
+	var end string
+	overtake(t, loc, func(slow *table.Table) { end = upsert(t, slow, order{1, "slow", 1, "a"}).Time },
+		func(fast *table.Table) { upsert(t, fast, order{2, "fast", 1, "b"}) })
+	expectFeed(t, tbl, since(expectFeed(t, tbl, table.FollowOptions{Range: table.Range{End: end}}, "i1:slow")), "i2:fast")
+}
+
+func TestAFollowerWithAnEndWaitsForARestore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		loc := inMemory()
+		tbl := create(t, loc, ordersConfig())
+		saved := upsert(t, tbl, order{1, "kept", 1, "x"})
+		must(tbl.Savepoint(t.Context(), saved.Time, ""))
+		upsert(t, tbl, order{2, "undone", 1, "y"})
+		time.AfterFunc(5*time.Second, pausing(t, loc, func(c testkit.Call) bool { return c.Op == "put" && strings.Contains(c.Key, ".restore.") },
+			func(restorer *table.Table) { must(restorer.Restore(t.Context(), saved.Time)) }))
+		if got := must(collect(tbl.Follow(t.Context(), table.FollowOptions{Range: table.Range{Until: saved.Completed}}))); len(got) != 1 {
+			t.Errorf("got %d deltas", len(got))
+		}
+	})
+}
+
+func TestARestartThatCannotHelpIsAnError(t *testing.T) {
+	tbl := create(t, inMemory(), table.Config{Schema: table.SchemaOf[order](), Retention: table.Retention{Commits: 1}})
+	upsert(t, tbl, order{0, "a", 1, "a"})
+	end := upsert(t, tbl, order{1, "a", 1, "b"}).Time
+	for ts := range int64(4) {
+		upsert(t, tbl, order{1, "b", 2 + ts, "b"})
+	}
+	_, _, err := feed(t, tbl, table.FollowOptions{Range: table.Range{End: end}, RestartIfBehind: true})
+	refused(t, err, table.ErrHistoryCleaned)
 }

@@ -8,9 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/pace"
 	"github.com/hudi-go/hudi/internal/parallel"
 )
 
@@ -44,15 +43,16 @@ type SinkOptions struct {
 type Sink[T any] struct {
 	table   *Table
 	options SinkOptions
-	limiter *rate.Limiter
+	limiter pace.Limiter
 	// life is the context of the flushes, which outlast the calls that start them.
 	life    context.Context
 	stop    context.CancelCauseFunc
 	workers sync.WaitGroup
 
-	turn     chan struct{} // guards the three below
+	turn     chan struct{} // guards the four below
 	filling  *sinkBatch[T]
-	next     Checkpoint // of the last flush to start, with the last position given
+	position string     // the last given
+	started  Checkpoint // of the last flush to start
 	flushing chan struct{}
 
 	mu        sync.Mutex
@@ -72,10 +72,7 @@ func NewSink[T any](ctx context.Context, t *Table, name string, options SinkOpti
 		return nil, errs.New(errs.Invalid, "a sink's limits cannot be negative")
 	}
 	options.Rows, options.Bytes, options.Interval = cmp.Or(options.Rows, math.MaxInt), cmp.Or(options.Bytes, 64<<20), cmp.Or(options.Interval, 10*time.Second)
-	s := &Sink[T]{table: t, options: options, turn: make(chan struct{}, 1), flushing: make(chan struct{})}
-	if perSecond := options.RowsPerSecond; perSecond > 0 {
-		s.limiter = rate.NewLimiter(rate.Limit(perSecond), 1+int(min(perSecond/100, 1<<20)))
-	}
+	s := &Sink[T]{table: t, options: options, limiter: pace.PerSecond(options.RowsPerSecond), turn: make(chan struct{}, 1), flushing: make(chan struct{})}
 	// What would refuse every batch is found out before a working instance is stopped.
 	trial, err := newSinkBatch[T](ctx, t, options.Write)
 	if err != nil {
@@ -86,7 +83,7 @@ func NewSink[T any](ctx context.Context, t *Table, name string, options SinkOpti
 		return nil, err
 	}
 	close(s.flushing)
-	s.next = s.committed
+	s.started, s.position = s.committed, s.committed.Position
 	s.life, s.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	return s, nil
 }
@@ -115,16 +112,14 @@ func (s *Sink[T]) Apply(ctx context.Context, position string, changes ...Change[
 }
 
 func (s *Sink[T]) add(ctx context.Context, position string, n int, change func(int) Change[T]) error {
-	for waiting := n; s.limiter != nil && waiting > 0; waiting -= s.limiter.Burst() {
-		if err := s.limiter.WaitN(ctx, min(waiting, s.limiter.Burst())); err != nil {
-			return cmp.Or(ctx.Err(), context.DeadlineExceeded)
-		}
+	if err := s.limiter.Wait(ctx, n); err != nil {
+		return err
 	}
 	if err := s.enter(ctx); err != nil {
 		return err
 	}
 	defer s.leave()
-	if err := s.next.Next(position).Check(); err != nil {
+	if err := (Checkpoint{Name: s.started.Name, Position: position}).Check(); err != nil {
 		return err
 	}
 	if s.isFull() {
@@ -138,7 +133,7 @@ func (s *Sink[T]) add(ctx context.Context, position string, n int, change func(i
 	if err := s.filling.add(position, n, change); err != nil {
 		return err
 	}
-	s.next.Position = position
+	s.position = position
 	if err := s.filling.keepIfFull(); err != nil {
 		s.stop(err)
 	} else if s.isFull() {
@@ -217,8 +212,8 @@ func (s *Sink[T]) startFlush(ctx context.Context) error {
 	if err := s.awaitFlush(ctx); err != nil {
 		return err
 	}
-	s.next = s.next.Next(s.next.Position)
-	batch, checkpoint, done := s.filling, s.next, make(chan struct{})
+	s.started = s.started.Next(s.position)
+	batch, checkpoint, done := s.filling, s.started, make(chan struct{})
 	s.filling, s.flushing = nil, done
 	close(batch.taken)
 	s.workers.Go(func() {

@@ -150,7 +150,7 @@ func TestANewSinkStopsTheOldOne(t *testing.T) {
 	refused(t, old.Close(t.Context()), table.ErrStale)
 	check(t, successor.Upsert(t.Context(), successor.Checkpoint().Position+"+1", order{2, "", 1, "a"}))
 	check(t, successor.Close(t.Context()))
-	expectCheckpoint(t, tbl, table.Checkpoint{Name: "source", Sequence: 4, Position: "1+1"})
+	expectCheckpoint(t, tbl, table.Checkpoint{Name: "source"}.Next("").Next("1").Next("1").Next("1+1"))
 	expect(t, tbl, order{1, "", 1, "a"}, order{2, "", 1, "a"})
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -252,4 +253,28 @@ func TestAPlannerThatLostTheLockHidesNoCommit(t *testing.T) {
 	clock.advance(time.Second)
 	finish()
 	expect(t, reopen(t, loc), order{1, "acknowledged", 3, "a"}, order{2, "logged", 2, "a"})
+}
+
+// While the timeline is ahead of their clocks, all writers choose the same next instant.
+func TestAStalledWriterDoesNotTakeItsSuccessorsInstant(t *testing.T) {
+	loc, clock := inMemory(), newClock()
+	at := table.WithClock(clock.now)
+	tbl := create(t, loc, ordersConfig(), at)
+	upsert(t, reopen(t, loc, table.WithClock(func() time.Time { return clock.now().Add(time.Minute) })), order{0, "", 1, "a"})
+	var dead atomic.Bool
+	mortal := testkit.Intercept(loc, func(c testkit.Call, run func() error) error {
+		if dead.Load() {
+			return errInjected
+		}
+		defer dead.Store(closesBaseFile(c))
+		return run()
+	})
+	finish := pausing(t, fromOtherProcess(mortal), func(c testkit.Call) bool { return c.Op == "put" && strings.Contains(c.Key, "heartbeat") },
+		func(slow *table.Table) { refused(t, bulkInsert(t, slow, order{1, "uncommitted", 1, "a"}), errInjected) }, at)
+	clock.advance(pastTheLease)
+	upsert(t, tbl, order{2, "acknowledged", 1, "a"})
+	finish()
+	clock.advance(time.Hour)
+	upsert[order](t, tbl)
+	expect(t, reopen(t, loc), order{0, "", 1, "a"}, order{2, "acknowledged", 1, "a"})
 }

@@ -195,3 +195,12 @@ func TestRandomDamageIsNeverAWrongAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestVersion6IsSoundAfterARestoreToAnEarlierSavepoint(t *testing.T) {
+	tbl := create(t, inMemory(), table.Config{Schema: table.SchemaOf[order](), Version: 6, Type: table.MergeOnRead})
+	saved := upsert(t, tbl, order{1, "a", 1, "x"}).Time
+	upsert(t, tbl, order{1, "b", 2, "x"})
+	must(tbl.Savepoint(t.Context(), saved, ""))
+	must(tbl.Restore(t.Context(), saved))
+	expect(t, tbl, order{1, "a", 1, "x"})
+}

@@ -36,6 +36,12 @@ func WithIndex(i index.Index) WriteOption { return writer.WithIndex(i) }
 // are nullable or have a default. Their stored values are overwritten.
 func AllowMissingFields() WriteOption { return writer.AllowMissingFields() }
 
+// OnlyNewKeys makes an upsert leave the stored rows alone, and so an insert that makes no duplicates.
+func OnlyNewKeys() WriteOption { return writer.OnlyNewKeys() }
+
+// KeepWhere makes an upsert keep the stored value of each text or bytes field that it gives as the placeholder.
+func KeepWhere(placeholder string) WriteOption { return writer.KeepWhere(placeholder) }
+
 // Upsert adds the rows whose keys are new, and merges the others with the stored
 // rows by the table's merge rule. A row whose _hoodie_is_deleted field is true
 // deletes its key, whether or not the table stores that field.
@@ -81,6 +87,11 @@ func (t *Table) OverwriteTable(ctx context.Context, rows Rows, opts ...WriteOpti
 // DeletePartitions empties the partitions with the given paths, such as "dt=2024-01-31".
 func (t *Table) DeletePartitions(ctx context.Context, paths []string, opts ...WriteOption) (*Commit, error) {
 	return t.write(ctx, writer.Request{Operation: timeline.OpDeletePartition, Partitions: paths}, opts)
+}
+
+// DeletePartitionsOf empties the partitions that the rows belong to. Only the partition fields are needed.
+func (t *Table) DeletePartitionsOf(ctx context.Context, rows Rows, opts ...WriteOption) (*Commit, error) {
+	return t.writeRows(ctx, timeline.OpDeletePartition, rows, opts)
 }
 
 // Evolve commits a change of schema: new nullable fields, and types that are

@@ -5,7 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/hudi-go/hudi/internal/errs"
 )
@@ -17,11 +20,13 @@ type Checkpoint struct {
 	Sequence int64 `json:"sequence"`
 	// Position is the source's own text. Anyone who can read the table can read it.
 	Position string `json:"position"`
+	// After is a hash of the position before. A restore lets a sequence number come again.
+	After uint64 `json:"after,omitempty"`
 }
 
 // Next returns the checkpoint to commit after this one.
 func (c Checkpoint) Next(position string) Checkpoint {
-	return Checkpoint{c.Name, c.Sequence + 1, position}
+	return Checkpoint{c.Name, c.Sequence + 1, position, xxh3.HashString(c.Position)}
 }
 
 // Check refuses a checkpoint that cannot be stored.
@@ -46,8 +51,22 @@ type Checkpoints struct {
 // Checkpoints returns those of the last commit to complete that has any, in the history if need be.
 func (t *Timeline) Checkpoints(ctx context.Context) (found Checkpoints, _ error) {
 	var newest Instant
+	var javas Checkpoint
+	defer func() {
+		if ours := found.Sources[StreamerCheckpoint]; javas.Name != "" && strconv.FormatInt(javas.Sequence, 10) > newest.Completed {
+			javas.Sequence = max(javas.Sequence, ours.Sequence+1)
+			if found.Sources == nil {
+				found.Sources = map[string]Checkpoint{}
+			}
+			found.Sources[StreamerCheckpoint] = javas
+		}
+	}()
 	note := func(commit Instant, metadata *CommitMetadata) error {
 		text, has := metadata.Extra[CheckpointsKey]
+		// A service of Java's can repeat the keys of a commit that is long past.
+		if c, streamed := javaProgress(commit, metadata.Extra); streamed && !has && !metadata.Operation.IsService() && c.Sequence > javas.Sequence {
+			javas = c
+		}
 		if !has || commit.Completed <= newest.Completed {
 			return nil
 		}

@@ -13,8 +13,9 @@ import (
 // ledger is the newest slice of each file group by the word of the commits alone. A listing
 // cannot tell that a file is missing: it just gives the slice before.
 type ledger struct {
-	legacy bool
-	groups map[view.GroupID]*groupLedger
+	legacy      bool
+	cleanedUpTo string
+	groups      map[view.GroupID]*groupLedger
 	// oldest is the first commit on record, and archived the times of those that are not active.
 	oldest   string
 	archived map[string]bool
@@ -63,6 +64,11 @@ func (l *ledger) add(commit timeline.Instant, metadata *timeline.CommitMetadata)
 		}
 		if g := l.startSlice(view.GroupID{Partition: stat.Partition, FileID: stat.FileID}, start); isData && place >= g.start {
 			g.files[file] = recorded{place, max(stat.Size, g.files[file].size)}
+			for log, size := range stat.CDCFiles {
+				if commit.Time >= l.cleanedUpTo { // a purge deletes them
+					g.files[path.Base(log)] = recorded{place, size}
+				}
+			}
 		}
 	}
 	for partition, ids := range metadata.Replaced {
@@ -72,8 +78,12 @@ func (l *ledger) add(commit timeline.Instant, metadata *timeline.CommitMetadata)
 	}
 }
 
-func readLedger(ctx context.Context, t *timeline.Timeline) (*ledger, error) {
-	l := &ledger{legacy: t.Layout().Legacy, groups: map[view.GroupID]*groupLedger{}, archived: map[string]bool{}}
+func readLedger(ctx context.Context, s *state.State) (l *ledger, err error) {
+	t := s.Timeline
+	l = &ledger{legacy: t.Layout().Legacy, groups: map[view.GroupID]*groupLedger{}, archived: map[string]bool{}}
+	if l.cleanedUpTo, err = s.CleanedUpTo(ctx); err != nil {
+		return nil, err
+	}
 	for _, commit := range t.Commits() {
 		metadata, err := t.Metadata(ctx, commit)
 		if err != nil {
@@ -89,7 +99,7 @@ func readLedger(ctx context.Context, t *timeline.Timeline) (*ledger, error) {
 }
 
 func (r *Report) checkFiles(ctx context.Context, s *state.State) error {
-	l, err := readLedger(ctx, s.Timeline)
+	l, err := readLedger(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -139,7 +149,9 @@ func (r *Report) checkSavepoints(ctx context.Context, t *timeline.Timeline, size
 		}
 		for partition, saved := range savepoint.Partitions {
 			for _, name := range saved.Files {
-				if _, exists := sizes[path.Join(partition, name)]; !exists {
+				// In version 6 it also lists the logs of later commits, which a restore deletes.
+				parsed, _ := view.ParseName(name)
+				if _, exists := sizes[path.Join(partition, name)]; !exists && (!parsed.IsLog() || !t.Layout().Legacy) {
 					r.note(Missing, path.Join(partition, name), "savepoint %s needs it", instant.Time)
 				}
 			}

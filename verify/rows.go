@@ -37,7 +37,9 @@ func (r *Report) checkRows(ctx context.Context, t *state.Table) error {
 				return err
 			}
 		}
-		if err != nil {
+		if errors.Is(err, errs.NotFound) {
+			return errs.New(errs.HistoryCleaned, "files are cleaned faster than they can be checked: lengthen the retention, or pause the writers (%v)", err)
+		} else if err != nil {
 			return err
 		}
 		r.Faults, r.Files, r.Rows = append(r.Faults, found.Faults...), r.Files+found.Files, r.Rows+found.Rows
@@ -83,7 +85,7 @@ func (r *Report) checkScope(ctx context.Context, s *state.State, partitions []st
 				firstIn = append(firstIn, number)
 			} else if !repeats[number] {
 				repeats[number] = true
-				r.note(DuplicateKey, pathOf(live[number]), "key %q is also in %s", shard.Cols[0].At(row), pathOf(live[firstIn[member]]))
+				r.note(DuplicateKey, pathOf(live[number]), "key %q is repeated; it is first in file group %s", shard.Cols[0].At(row), live[firstIn[member]].Key(live[firstIn[member]].FileID))
 			}
 		}
 	}

@@ -72,6 +72,11 @@ func (w *write) begin(ctx context.Context) (*attempt, error) {
 	if a.Output, err = output.New(x, a.shape); err == nil {
 		a.rule, err = a.shape.Rule()
 	}
+	// Rows are merged before they are written, so no reader needs to know of this.
+	if err == nil && w.sawPlaceholder.Load() {
+		rule := *a.rule
+		rule.Unavailable, a.rule = w.placeholder, &rule
+	}
 	if err == nil {
 		a.keys, err = a.shape.Keys()
 	}
@@ -106,8 +111,10 @@ func (w *write) attempt(ctx context.Context) (*Commit, error) {
 			return nil, err
 		}
 	}
-	if err := a.writeFiles(ctx); err != nil {
-		return nil, err
+	if w.Operation != timeline.OpDeletePartition {
+		if err := a.writeFiles(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return a.commit(ctx)
 }
@@ -177,7 +184,7 @@ func (a *attempt) spooled(spans iter.Seq2[column.Span, error]) iter.Seq2[column.
 			}
 			old := span.Batch.Slice(span.From, span.To)
 			b := &column.Batch{Len: old.Len, Cols: slices.Concat(old.Cols[:meta.Count], make([]*column.Vector, a.width-meta.Count), old.Cols[len(from.Fields):])}
-			for c := meta.Count; c < a.width && a.Operation != timeline.OpDelete && err == nil; c++ {
+			for c := meta.Count; c < a.width && !a.onlyRemoves() && err == nil; c++ {
 				f := to.Fields[c]
 				if at := from.FieldIndex(f.Name); at >= 0 {
 					b.Cols[c], err = rows.Evolve(old.Cols[at], f.Type)

@@ -53,7 +53,7 @@ func (p *preparer) route(v merge.Versions, in *rows.Input) (pieces []piece, copi
 		if err := p.scopeDeletes(&r, v, in); err != nil {
 			return nil, false, err
 		}
-	case !p.looksUp() && p.bucketer != nil:
+	case !p.looksUp() && p.bucketer != nil && !p.onlyRemoves():
 		r.refine(bucketsOf(p.bucketer, v.Batch))
 	}
 	if !p.looksUp() && v.HasDeletes() {
@@ -138,7 +138,7 @@ func (p *preparer) scopeDeletes(r *regrouping, v merge.Versions, in *rows.Input)
 		}
 		// Searching every partition would lose its order among the upserts.
 		if at := slices.IndexFunc(in.Deletes, func(row int32) bool { return isBlank(values, int(row)) }); at >= 0 {
-			return errs.At(int(in.Deletes[at]), name, errors.New("a sink's delete needs its partition, unless the table's index is global"))
+			return errs.At(int(in.Deletes[at]), name, errors.New("a delete among upserts needs its partition, unless the table's index is global"))
 		}
 		if len(absent) > 0 && p.Operation != timeline.OpDelete {
 			return errs.At(int(absent[0]), name, errors.New("the row lacks this partition field, which only Delete can do without"))

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -72,9 +73,13 @@ func (w *write) newPreparer() (p *preparer, err error) {
 	if p.rule, err = w.shape.Rule(); err != nil {
 		return nil, err
 	}
-	isDelete := w.Operation == timeline.OpDelete
+	isDelete := w.onlyRemoves()
 	p.want = rows.Want{Row: &schema.Type{Kind: schema.Struct}, IgnoreOthers: isDelete, FillNested: w.Operation != timeline.OpUpsert || w.allowMissing}
 	identifying := w.shape.ColumnsOf(slices.Concat(w.shape.Props.Key, w.shape.Props.Partition))
+	if w.Operation == timeline.OpDeletePartition {
+		identifying = w.shape.ColumnsOf(w.shape.Props.Partition)
+	}
+	p.want.Check = func(in *rows.Input) error { return p.prepare(rows.Ready(in, nil)).err }
 	for c, f := range w.shape.Target.Row.Fields {
 		if c >= meta.Count && (!isDelete || slices.Contains(identifying, c)) {
 			if slices.Contains(identifying, c) {
@@ -185,7 +190,12 @@ func (p *preparer) check(in *rows.Input) (v merge.Versions, err error) {
 			}
 		}
 	}
-	if len(p.shape.Props.Key) > 0 && !p.keysCanWait(v) {
+	if p.placeholder != "" && slices.ContainsFunc(v.Cols, func(c *column.Vector) bool {
+		return c != nil && c.Width == 0 && bytes.Contains(c.Data, column.View(p.placeholder))
+	}) {
+		p.sawPlaceholder.Store(true)
+	}
+	if len(p.shape.Props.Key) > 0 && p.Operation != timeline.OpDeletePartition && !p.keysCanWait(v) {
 		if v.Cols[meta.RecordKey], err = p.keys.Keys(fieldsOf(v.Batch)); err != nil {
 			return v, err
 		}

@@ -18,6 +18,8 @@ type options struct {
 	schema       *schema.Schema
 	index        index.Index
 	allowMissing bool
+	onlyNew      bool
+	placeholder  string
 	checkpoint   *timeline.Checkpoint
 }
 
@@ -42,6 +44,12 @@ func SortBy(fields ...string) Option { return func(o *options) { o.sorted, o.sor
 // WithSchema evolves the table's schema, in the same commit, as [schema.Schema.Evolve] does.
 // Structs and Arrow batches do not need it for the changes that [schema.Schema.Extend] makes.
 func WithSchema(s *schema.Schema) Option { return func(o *options) { o.schema = s } }
+
+// OnlyNewKeys makes an upsert leave the stored rows alone.
+func OnlyNewKeys() Option { return func(o *options) { o.onlyNew = true } }
+
+// KeepWhere makes an upsert keep the stored value of each field that it gives as the placeholder.
+func KeepWhere(placeholder string) Option { return func(o *options) { o.placeholder = placeholder } }
 
 // WithIndex finds keys with the given index instead of the table's own.
 func WithIndex(i index.Index) Option { return func(o *options) { o.index = i } }

@@ -88,6 +88,12 @@ func (r *resolution) meetLive(s sighting, hits []int32) error {
 		return nil
 	}
 	keys := column.Gather(s.Keys, hits)
+	if r.onlyNew && r.Operation == timeline.OpUpsert {
+		for _, key := range keys {
+			r.placed[key] = true
+		}
+		return nil
+	}
 	stored := s.Take(hits)
 	incoming := r.overridden.Apply(stored, r.in.Take(keys), keys)
 	merged, changed := r.rule.Merge(stored, incoming)

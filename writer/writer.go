@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/hudi-go/hudi/filter"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -45,8 +46,9 @@ type write struct {
 	shape *state.Shape // of the input
 	base  string       // the table's schema before it
 	// evolve makes the same change to any schema that another writer has committed meanwhile.
-	evolve func(*schema.Schema) (*schema.Schema, error)
-	input  *spool.Spool[destination]
+	evolve         func(*schema.Schema) (*schema.Schema, error)
+	input          *spool.Spool[destination]
+	sawPlaceholder atomic.Bool
 }
 
 func newWrite(t *state.Table, request Request, opts []Option) *write {
@@ -83,6 +85,11 @@ func Write(ctx context.Context, t *state.Table, request Request, opts ...Option)
 			return nil, err
 		}
 	}
+	if gated, ok := w.Rows.(rows.Gated); ok {
+		if err := w.pass(ctx, gated); err != nil {
+			return nil, err
+		}
+	}
 	if loader.started() {
 		return loader.finish()
 	}
@@ -102,7 +109,7 @@ func (w *write) prepare(ctx context.Context) error {
 	if err := txn.CheckWritable(now); err != nil {
 		return err
 	}
-	if w.checkpoint != nil {
+	if _, gated := w.Rows.(rows.Gated); w.checkpoint != nil && !gated {
 		if now, err = w.admitCheckpoint(ctx, now); err != nil {
 			return err
 		}
@@ -128,6 +135,17 @@ func (w *write) prepare(ctx context.Context) error {
 	return txn.Recover(ctx, now)
 }
 
+func (w *write) pass(ctx context.Context, gate rows.Gated) error {
+	if err := gate.Ingested(ctx); err != nil || w.checkpoint == nil {
+		return err
+	}
+	now, err := w.table.Refresh(ctx)
+	if err == nil {
+		_, err = w.admitCheckpoint(ctx, now)
+	}
+	return err
+}
+
 // admitCheckpoint refuses a bad or stale checkpoint before any work is done for it.
 func (w *write) admitCheckpoint(ctx context.Context, now *state.State) (*state.State, error) {
 	if err := w.checkpoint.Check(); err != nil {
@@ -143,9 +161,14 @@ func (w *write) looksUp() bool {
 	return w.Operation == timeline.OpUpsert || w.Operation == timeline.OpDelete
 }
 
+// onlyRemoves reports whether the rows say no more than what is to go.
+func (w *write) onlyRemoves() bool {
+	return w.Operation == timeline.OpDelete || w.Operation == timeline.OpDeletePartition
+}
+
 func (w *write) planEvolution(ctx context.Context) (err error) {
 	incoming, change := w.schema, (*schema.Schema).Evolve
-	if w.typed != nil && incoming == nil && w.Operation != timeline.OpDelete {
+	if w.typed != nil && incoming == nil && !w.onlyRemoves() {
 		if incoming, err = w.typed.DeclaredSchema(ctx); err != nil {
 			return err
 		}

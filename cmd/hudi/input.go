@@ -1,14 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,46 +43,28 @@ var character = scalar("CHAR", func(text string) (byte, error) {
 func (in *inputs) open(ctx context.Context, names []string, stdin io.Reader) (decode.Concat, error) {
 	sources := make(decode.Concat, len(names))
 	for i, name := range names {
-		decoder, err := in.decoderFor(name)
-		if err != nil {
-			return nil, err
-		}
-		path := name
+		path, known, err := name, false, error(nil)
 		if name == "-" {
 			name = "standard input"
+		}
+		file := decode.File{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+		switch sources[i], known = decode.ByName(in.format, in.csv, file); {
+		case !known:
+			err = fmt.Errorf("the name %q does not tell its format: give --input-format jsonl, csv, tsv, parquet or avro", path)
+		case path == "-":
 			path, err = in.copyOf(ctx, name, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
-		} else {
+		default:
 			path, err = in.regularFile(ctx, path)
 		}
 		if err != nil {
 			return nil, err
 		}
-		sources[i] = decoder(decode.File{Name: name, Open: opener(path)})
 	}
 	return sources, nil
 }
 
 func opener(path string) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) { return os.Open(path) }
-}
-
-func (in *inputs) decoderFor(name string) (func(decode.File) decode.Source, error) {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-	csv := in.csv
-	switch cmp.Or(in.format, strings.TrimPrefix(extension, ".")) {
-	case "jsonl", "json", "ndjson":
-		return decode.JSON, nil
-	case "tsv":
-		csv.Separator = cmp.Or(csv.Separator, '\t')
-		fallthrough
-	case "csv":
-		return func(f decode.File) decode.Source { return decode.CSV(f, csv) }, nil
-	case "parquet":
-		return decode.Parquet, nil
-	case "avro":
-		return decode.Avro, nil
-	}
-	return nil, fmt.Errorf("the name %q does not tell its format: give --input-format jsonl, csv, tsv, parquet or avro", name)
 }
 
 // regularFile returns the path, or that of a copy if it is a pipe.

@@ -14,9 +14,11 @@ import (
 	"github.com/hudi-go/hudi/table"
 )
 
+var openers = []storage.Opener{s3.Opener{}, gcs.Opener{}, azure.Opener{}, hdfs.Opener{}}
+
 // atLocation calls use with the location that a path or URL names, and closes it afterwards.
 func atLocation(ctx context.Context, pathOrURL string, use func(storage.Location) error) error {
-	loc, err := storage.Open(ctx, pathOrURL, s3.Opener{}, gcs.Opener{}, azure.Opener{}, hdfs.Opener{})
+	loc, err := storage.Open(ctx, pathOrURL, openers...)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,12 @@ func (f *csvFormat) convert(b block, want rows.Want) (*rows.Input, error) {
 		}
 	}
 	var parser jx.Decoder
-	rowPlaces, err := f.eachRecord(b, func(cells []cell) error {
+	setAside := func(bad rows.Bad) bool {
+		in.Truncate(in.Len)
+		in.Bad = append(in.Bad, bad)
+		return want.SetAside
+	}
+	rowPlaces, err := f.eachRecord(b, setAside, func(cells []cell) error {
 		for i, c := range columns {
 			if c == nil {
 				continue
@@ -115,7 +120,7 @@ func (f *csvFormat) observe(b block) (*shape, error) {
 			columns[i] = row.member([]byte(name))
 		}
 	}
-	_, err := f.eachRecord(b, func(cells []cell) error {
+	_, err := f.eachRecord(b, func(rows.Bad) bool { return false }, func(cells []cell) error {
 		for i, s := range columns {
 			if s != nil && s.seen&texts == 0 {
 				f.observeCell(s, cells[i])
@@ -126,16 +131,17 @@ func (f *csvFormat) observe(b block) (*shape, error) {
 	return row, err
 }
 
-// eachRecord calls read with a cell for each name, for every record that is not blank.
-func (f *csvFormat) eachRecord(b block, read func([]cell) error) (*places, error) {
+// eachRecord calls read with a cell for each name, for every record that is not blank. It goes on after one at fault if setAside lets it.
+func (f *csvFormat) eachRecord(b block, setAside func(rows.Bad) bool, read func([]cell) error) (*places, error) {
 	if err := b.checkUTF8(); err != nil {
 		return nil, err
 	}
 	s, rowPlaces := csvScanner{block: b, separator: f.Separator, skipSpaces: f.spaced}, b.places()
 	allNamed := !slices.Contains(f.names, "")
 	for len(s.data) > 0 {
-		line := s.line
+		line, rest := s.line, s.data
 		err := s.scan()
+		scanned := err == nil
 		if err == nil && !slices.ContainsFunc(s.cells, f.hasContent) {
 			continue
 		}
@@ -147,6 +153,9 @@ func (f *csvFormat) eachRecord(b block, read func([]cell) error) (*places, error
 		}
 		if err == nil {
 			err = read(s.cells)
+		}
+		if err != nil && scanned && setAside(rows.Bad{Where: where(b.file, line), Raw: bytes.TrimRight(rest[:len(rest)-len(s.data)], "\r\n"), Err: errs.WithoutRow(err)}) {
+			continue
 		}
 		if rowPlaces.add(line); err != nil {
 			return nil, rowPlaces.fault(err)

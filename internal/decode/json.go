@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/rows"
 )
 
@@ -33,11 +35,35 @@ func (f jsonFormat) convert(b block, want rows.Want) (*rows.Input, error) {
 		}
 		return d.appendRecord(p)
 	})
-	if err != nil {
+	if err != nil && want.SetAside && !errors.Is(err, errOpenArray) {
+		return f.convertSingly(b, want), nil
+	} else if err != nil {
 		return nil, err
 	}
 	d.in.Where = rowPlaces.where
 	return d.in, nil
+}
+
+// convertSingly sets bad records aside. One that is broken ends, at the latest, where a line starts another.
+func (f jsonFormat) convertSingly(b block, want rows.Want) *rows.Input {
+	d, rowPlaces := NewJSONDecoder(want), b.places()
+	var bad []rows.Bad
+	for b.take(f.gap(b.data)); len(b.data) > 0; b.take(f.gap(b.data)) {
+		reach, _, _ := bytes.Cut(b.data, []byte("\n{"))
+		size := objectSize(reach)
+		if reach[0] != '{' {
+			reach, _, _ = bytes.Cut(reach, []byte("\n"))
+			size = 0
+		}
+		record := b.take(cmp.Or(size, len(reach)))
+		if err := d.Append(record.data); err != nil {
+			bad = append(bad, rows.Bad{Where: where(b.file, record.line), Raw: bytes.TrimSpace(record.data), Err: errs.WithoutRow(err)})
+		} else {
+			rowPlaces.add(record.line)
+		}
+	}
+	d.in.Where, d.in.Bad = rowPlaces.where, bad
+	return d.in
 }
 
 func (f jsonFormat) observe(b block) (*shape, error) {

@@ -4,6 +4,7 @@ package decode
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -30,6 +31,25 @@ type Source interface {
 	rows.Source
 	// Schema returns fields, all nullable, that hold every row, with times to the microsecond.
 	Schema(context.Context) (*schema.Schema, error)
+}
+
+// ByName returns the rows of a file in the named format or, if that is empty, in the one of its extension. It reports false if that is unknown.
+func ByName(format string, csv CSVOptions, f File) (Source, bool) {
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"))
+	switch cmp.Or(format, strings.TrimPrefix(extension, ".")) {
+	case "jsonl", "json", "ndjson":
+		return JSON(f), true
+	case "tsv":
+		csv.Separator = cmp.Or(csv.Separator, '\t')
+		return CSV(f, csv), true
+	case "csv":
+		return CSV(f, csv), true
+	case "parquet":
+		return Parquet(f), true
+	case "avro":
+		return Avro(f), true
+	}
+	return nil, false
 }
 
 func (f File) isGzipped() bool { return strings.EqualFold(path.Ext(f.Name), ".gz") }

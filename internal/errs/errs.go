@@ -82,6 +82,15 @@ func InField(name string, err error) error {
 // At blames err on a field of a row.
 func At(row int, field string, err error) error { return AtRow(row, InField(field, err)) }
 
+// WithoutRow returns a row's fault for a caller that names the row itself.
+func WithoutRow(err error) error {
+	e := asRowError(err)
+	if e.Field == "" {
+		return e.Err
+	}
+	return fmt.Errorf("field %q: %w", e.Field, e.Err)
+}
+
 func asRowError(err error) *RowError {
 	if e, ok := errors.AsType[*RowError](err); ok {
 		return e

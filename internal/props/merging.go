@@ -51,12 +51,16 @@ var rules = map[config.MergeRule]struct {
 		DeleteField: debeziumOperation, DeleteMarker: "d"}},
 }
 
-func ruleOfPayload(class string) config.MergeRule {
-	if class == payloadPackage+"EventTimeAvroPayload" {
+// RuleOfPayload returns the rule of one of Hudi's payload classes, named with or without its package, or "".
+func RuleOfPayload(class string) config.MergeRule {
+	is := func(payload string) bool {
+		return class == payloadPackage+payload || class == strings.TrimPrefix(payload, "debezium.")
+	}
+	if is("EventTimeAvroPayload") {
 		return config.EventTime
 	}
 	for rule, known := range rules {
-		if class == payloadPackage+known.payload {
+		if is(known.payload) {
 			return rule
 		}
 	}
@@ -74,7 +78,7 @@ func (t *Table) describeMerging() {
 	p := t.Properties
 	mode, payload := p[keyMergeMode], cmp.Or(p[keyPayload], p[keyLegacyPayload])
 	strategy := cmp.Or(p[keyStrategy], p["hoodie.compaction.record.merger.strategy"], payloadStrategy)
-	recorded, unknown := ruleOfPayload(payload), ""
+	recorded, unknown := RuleOfPayload(payload), ""
 	isPlain := recorded == "" || recorded == config.EventTime || recorded == config.CommitTime
 	switch {
 	case mode == eventTimeMode && isPlain:

@@ -58,6 +58,26 @@ func Adapt(batch *column.Batch, fields []schema.Field, want Want) (*Input, error
 	return in, nil
 }
 
+// Project returns just the wanted fields of a batch. Those that it lacks take their default, or null.
+func Project(batch *column.Batch, fields, wanted []schema.Field) (*column.Batch, error) {
+	want := Want{Row: &schema.Type{Kind: schema.Struct, Fields: wanted}, IgnoreOthers: true, FillNested: true}
+	in, err := Adapt(batch, fields, want)
+	if err != nil {
+		return nil, err
+	}
+	return &in.Batch, in.FillMissing(want.Row)
+}
+
+// FillMissing gives the columns that the source lacks their defaults, or null.
+func (in *Input) FillMissing(row *schema.Type) (err error) {
+	for i := 0; i < len(in.Cols) && err == nil; i++ {
+		if in.Cols[i] == nil {
+			in.Cols[i], err = defaults(row.Fields[i], in.Len)
+		}
+	}
+	return err
+}
+
 // Evolve converts values that were stored under an older schema. Unlike input,
 // they may lack fields or have dropped ones, and numbers may have become text.
 func Evolve(v *column.Vector, to *schema.Type) (*column.Vector, error) {

@@ -71,19 +71,29 @@ func (a *Arrow) Chunks(_ context.Context, want Want) iter.Seq2[Chunk, error] {
 	}
 }
 
-func (a *Arrow) convert(record arrow.RecordBatch, from, to int, want Want) (*Input, error) {
-	batch := &column.Batch{Len: to - from}
-	var fields []schema.Field
+// FromArrow views some rows of a record batch as columns of the nearest types.
+func FromArrow(record arrow.RecordBatch, from, to int) (*column.Batch, []schema.Field, error) {
+	return someFromArrow(record, from, to, func(string) bool { return true })
+}
+
+func someFromArrow(record arrow.RecordBatch, from, to int, wanted func(name string) bool) (batch *column.Batch, fields []schema.Field, _ error) {
+	batch = &column.Batch{Len: to - from}
 	for i, values := range record.Columns() {
-		name := record.ColumnName(i)
-		if want.IgnoreOthers && want.Row.FieldIndex(name) < 0 {
-			continue
+		if name := record.ColumnName(i); wanted(name) {
+			v, err := fromArrow(values, from, to)
+			if err != nil {
+				return nil, nil, errs.InField(name, err)
+			}
+			batch.Cols, fields = append(batch.Cols, v), append(fields, schema.Field{Name: name, Type: v.Type})
 		}
-		v, err := fromArrow(values, from, to)
-		if err != nil {
-			return nil, errs.InField(name, err)
-		}
-		batch.Cols, fields = append(batch.Cols, v), append(fields, schema.Field{Name: name, Type: v.Type})
+	}
+	return batch, fields, nil
+}
+
+func (a *Arrow) convert(record arrow.RecordBatch, from, to int, want Want) (*Input, error) {
+	batch, fields, err := someFromArrow(record, from, to, func(name string) bool { return !want.IgnoreOthers || want.Row.FieldIndex(name) >= 0 })
+	if err != nil {
+		return nil, err
 	}
 	if !a.Stable {
 		own := batch.Empty()

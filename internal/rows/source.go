@@ -35,6 +35,10 @@ type Want struct {
 	// FillNested gives their defaults, or null, to the nested fields that the
 	// source's declared type lacks; otherwise they are an error.
 	FillNested bool
+	// SetAside makes a text file's records that cannot be read its chunks' Bad; otherwise they are an error.
+	SetAside bool
+	// Check, which the writer supplies, tells whether it would refuse a chunk.
+	Check func(*Input) error
 	// Unknown, if set, is told the dotted path of each JSON field that Row lacks, at any depth, and the
 	// field is skipped. It may be called many times for one path, and on several goroutines at once.
 	Unknown func(path string)
@@ -54,12 +58,21 @@ type Input struct {
 	Absent map[int][]int32
 	// Deletes lists the rows that remove their keys, whatever their ordering values.
 	Deletes []int32
+	// Bad is the records that were set aside.
+	Bad []Bad
 	// Where names a row's place in its file, such as "a.csv line 7". It may be nil.
 	Where func(row int) string
 	// Borrowed says that the memory is the caller's, and stays valid until the write returns.
 	Borrowed bool
 
 	positions map[string]int // of the map keys seen so far, since matching one takes a search
+}
+
+// Bad is a record that could not be read.
+type Bad struct {
+	Where string
+	Raw   []byte
+	Err   error
 }
 
 // AppendAbsent records that the given row of the chunk does not mention field i of want.
@@ -73,6 +86,12 @@ func (in *Input) AppendAbsent(want *schema.Type, i, row int) error {
 
 // Ready returns a chunk that has been converted already.
 func Ready(in *Input, err error) Chunk { return func() (*Input, error) { return in, err } }
+
+// Gated is a source whose checkpoint need follow the table's only once all of its rows have been taken.
+type Gated interface {
+	// Ingested is called then, and the write goes on when it returns nil.
+	Ingested(ctx context.Context) error
+}
 
 // Typed is a source whose rows have a declared schema, so that a table can grow to hold them.
 type Typed interface {

@@ -212,9 +212,6 @@ func (s *State) newestWithSchema(ctx context.Context, h view.Horizon) (fallback 
 // Checkpoints returns the table's checkpoints by name, in a map that is the caller's.
 func (s *State) Checkpoints(ctx context.Context) (map[string]timeline.Checkpoint, error) {
 	sources := map[string]timeline.Checkpoint{}
-	if !s.Props.Settings.Checkpoints {
-		return sources, nil
-	}
 	found, err := s.Timeline.Checkpoints(ctx)
 	maps.Copy(sources, found.Sources)
 	return sources, err

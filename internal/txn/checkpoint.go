@@ -25,7 +25,8 @@ func AllowCheckpoints(ctx context.Context, s *state.State) (*state.State, error)
 // CheckFollows refuses a checkpoint that is not the one after the table's.
 func CheckFollows(ctx context.Context, s *state.State, next timeline.Checkpoint) error {
 	stored, err := s.Checkpoints(ctx)
-	if last := stored[next.Name]; err == nil && last.Sequence+1 != next.Sequence {
+	last := stored[next.Name]
+	if last.Name = next.Name; err == nil && last.Next(next.Position) != next {
 		return errs.New(errs.Stale, "checkpoint %d of %q does not follow the table's, which is %d at position %q: the batch was committed before, or another instance has taken over",
 			next.Sequence, next.Name, last.Sequence, last.Position)
 	}
@@ -48,6 +49,13 @@ func (x *Txn) carryCheckpoints(ctx context.Context, l *Locked, next *timeline.Ch
 			return conflict("a later commit would hide this one's checkpoint")
 		}
 		sources[next.Name] = *next
+	}
+	if shared, streamed := sources[timeline.StreamerCheckpoint]; streamed {
+		progress, err := timeline.ProgressOf(shared)
+		if err != nil {
+			return errs.New(errs.Invalid, "the checkpoint name %q is the streamer's own", timeline.StreamerCheckpoint)
+		}
+		progress.Record(extra, l.Timeline.Layout())
 	}
 	overtook := slices.ContainsFunc(l.Timeline.Instants(), func(i timeline.Instant) bool {
 		return i.Time < x.Instant.Time && i.Action.WritesData() && !i.IsCompleted()

@@ -66,10 +66,15 @@ func begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err er
 			return err
 		}
 		x = newTxn(ctx, l, instant)
-		if err := beat(ctx, t, instant.Time, t.Now()); err != nil {
-			return err
+		if err = beat(ctx, t, instant.Time, t.Now()); err == nil {
+			err = l.request(ctx, instant, plan)
 		}
-		return l.request(ctx, instant, plan)
+		// A successor may have chosen the same time, so what is there is not ours to delete.
+		if err != nil && errors.Is(l.Confirm(context.WithoutCancel(ctx)), errs.LockLost) {
+			x.stopHeartbeat()
+			x = nil
+		}
+		return err
 	})
 	return x.started(ctx, err)
 }

@@ -28,7 +28,7 @@ func findCluster(confDir, host string) (cluster, error) {
 		return cluster{}, errs.New(errs.Invalid, "reading Hadoop's configuration: %w", err)
 	}
 	if host == "" {
-		fallback, err := url.Parse(cmp.Or(conf["fs.defaultFS"], conf["fs.default.name"]))
+		fallback, err := url.Parse(defaultFS(conf))
 		if err != nil || fallback.Scheme != "hdfs" || fallback.Host == "" {
 			return cluster{}, errs.New(errs.Invalid, "the table's hdfs URL has no host, and fs.defaultFS is not on HDFS: name a host, or set HADOOP_CONF_DIR")
 		}
@@ -44,6 +44,19 @@ func findCluster(confDir, host string) (cluster, error) {
 		namenodes = []string{net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "8020"))}
 	}
 	return cluster{name: host, namenodes: namenodes, umask: fs.FileMode(umask), conf: conf}, nil
+}
+
+func defaultFS(conf hadoopconf.HadoopConf) string {
+	return cmp.Or(conf["fs.defaultFS"], conf["fs.default.name"])
+}
+
+// DefaultFS returns the URL beneath which Hadoop's configuration puts a path with no scheme, or "" if that is the local disk.
+func (o Opener) DefaultFS() (string, error) {
+	conf, err := loadConf(o.ConfDir)
+	if strings.HasPrefix(defaultFS(conf), "file:") {
+		return "", err
+	}
+	return defaultFS(conf), err
 }
 
 func loadConf(dir string) (conf hadoopconf.HadoopConf, err error) {

@@ -1,0 +1,120 @@
+package streamer
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/pace"
+	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/schema"
+	"github.com/hudi-go/hudi/source"
+	"github.com/hudi-go/hudi/transform"
+)
+
+// pipeline is a round with the steps that lead from its parts to rows of the table.
+type pipeline struct {
+	*source.Round
+	steps []transform.Step
+	// stored is the schema that the table must hold, or nil if the round has none. declared says that it is the user's word.
+	stored   *schema.Schema
+	declared bool
+	// target is what the steps' output is cut down to, or nil.
+	target *schema.Schema
+
+	rejects *rejects
+	limiter pace.Limiter
+	rows    int64
+	bad     atomic.Int64
+}
+
+func hasDeletes(s *schema.Schema) bool {
+	return s != nil && s.Row().FieldIndex(source.DeletedField) >= 0
+}
+
+func (r *run) bind(ctx context.Context, round *source.Round, declared *schema.Schema) (p *pipeline, err error) {
+	p = &pipeline{Round: round, rejects: r.rejects, limiter: r.limiter}
+	if round.Schema == nil && round.Parts != nil {
+		return p, nil
+	}
+	current := cmp.Or(round.Schema, declared)
+	for i := 0; i < len(r.Transformers) && current != nil; i++ {
+		step, err := r.Transformers[i].Bind(ctx, current)
+		if err == nil && hasDeletes(current) && !hasDeletes(step.Schema) {
+			if !r.DropDeletes {
+				return nil, errs.New(errs.Invalid, "transformer %d cannot carry deletes (%s), which would become rows: change it, or choose to drop them (DropDeletes, --drop-deletes)", i+1, source.DeletedField)
+			}
+			drop, _ := transform.DropDeletes().Bind(ctx, current) // which cannot fail
+			p.steps = append(p.steps, drop)
+			step, err = r.Transformers[i].Bind(ctx, drop.Schema)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.steps, current = append(p.steps, step), step.Schema
+	}
+	if p.target, err = provided(ctx, r.TargetSchema); err != nil {
+		return nil, err
+	}
+	p.stored, p.declared = cmp.Or(p.target, current), p.target != nil || declared != nil && len(p.steps) == 0
+	for i := 0; p.target != nil && current != nil && i < len(p.target.Fields()); i++ {
+		if f := p.target.Fields()[i]; current.Row().FieldIndex(f.Name) < 0 && !f.Type.Nullable && f.Default == nil {
+			return nil, errs.New(errs.SchemaMismatch, "the target schema's field %q has no default, and is not among the rows' fields: %v", f.Name, current)
+		}
+	}
+	// The delete flag is an instruction, and a column only if the user has declared it.
+	if hasDeletes(p.stored) && !hasDeletes(cmp.Or(p.target, declared)) {
+		p.stored = p.stored.With(slices.DeleteFunc(slices.Clone(p.stored.Fields()), func(f schema.Field) bool { return f.Name == source.DeletedField })...)
+	}
+	return p, nil
+}
+
+// batches yields the round's rows, decoded on all cores and then transformed.
+func (p *pipeline) batches(ctx context.Context) iter.Seq2[source.Batch, error] {
+	tasks := func(yield func(parallel.Task[source.Batch], error) bool) {
+		if p.Parts == nil {
+			return
+		}
+		for part, err := range p.Parts {
+			if !yield(parallel.One(func(context.Context) (source.Batch, error) { return part() }), err) {
+				return
+			}
+		}
+	}
+	batches := p.withoutBad(ctx, parallel.Flatten(ctx, runtime.GOMAXPROCS(0), 1, tasks), func(n int) error {
+		p.rows += int64(n)
+		return p.limiter.Wait(ctx, n)
+	})
+	for _, step := range p.steps {
+		batches = p.withoutBad(ctx, step.Apply(ctx, batches), func(int) error { return nil })
+	}
+	return batches
+}
+
+// withoutBad rejects the bad records, and passes on the batches that have rows, once admit has let them.
+func (p *pipeline) withoutBad(ctx context.Context, batches iter.Seq2[source.Batch, error], admit func(rows int) error) iter.Seq2[source.Batch, error] {
+	return func(yield func(source.Batch, error) bool) {
+		for b, err := range batches {
+			for i := 0; i < len(b.Bad) && err == nil; i++ {
+				err = p.reject(ctx, b.Bad[i])
+			}
+			if b.Bad = nil; err == nil && (b.Rows == nil || b.Rows.NumRows() == 0) {
+				continue
+			} else if err == nil {
+				err = admit(int(b.Rows.NumRows()))
+			}
+			if !yield(b, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (p *pipeline) reject(ctx context.Context, bad source.BadRecord) error {
+	p.bad.Add(1)
+	return p.rejects.add(ctx, bad)
+}

@@ -1,0 +1,160 @@
+package streamer
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/schema"
+	"github.com/hudi-go/hudi/source"
+	"github.com/hudi-go/hudi/table"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+// flight is the write of one round. The next round is read while it commits.
+type flight struct {
+	done chan struct{}
+	err  error
+}
+
+func (f *flight) wait() error {
+	if f == nil {
+		return nil
+	}
+	<-f.done
+	return f.err
+}
+
+// land waits for the commit that is under way.
+func (r *run) land() error {
+	last := r.flight
+	r.flight = nil
+	return last.wait()
+}
+
+func provided(ctx context.Context, provider source.SchemaProvider) (*schema.Schema, error) {
+	if provider == nil {
+		return nil, nil
+	}
+	return provider(ctx)
+}
+
+// round reads one round, and returns while it is being committed.
+func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err error) {
+	from := source.Position{Checkpoint: r.progress.Checkpoint, State: r.progress.State}
+	request := source.Request{From: from, Given: r.given, Limit: r.Limit}
+	if request.Schema, err = provided(ctx, r.SourceSchema); err != nil {
+		return false, err
+	}
+	if r.table != nil && len(r.Transformers) == 0 {
+		request.Fallback = r.table.Config().Schema
+	}
+	round, err := r.Source.Next(ctx, request)
+	if err != nil {
+		return false, err
+	}
+	p, err := r.bind(ctx, round, request.Schema)
+	if err == nil && p.stored != nil {
+		err = r.prepareTarget(ctx, p)
+	}
+	if err != nil {
+		return false, err
+	}
+	// A checkpoint that was given or ignored is committed even so, or the next run would apply it again.
+	stored, _ := timeline.ProgressOf(r.checkpoint)
+	moved := round.End != from || r.progress != stored && r.progress.Checkpoint+r.progress.Ignore != ""
+	if hadRows = round.Parts != nil; r.table == nil || !hadRows && (!moved || r.SkipCheckpoint) && !r.CommitUnchanged {
+		if r.progress.Checkpoint, r.progress.State, r.given = round.End.Checkpoint, round.End.State, false; tellIfEmpty {
+			r.Logger.InfoContext(ctx, "nothing to write", "checkpoint", from.Checkpoint, "why", round.Summary)
+		}
+		return false, r.drain(ctx, p)
+	}
+	r.Logger.InfoContext(ctx, "reading", "checkpoint", from.Checkpoint, "ranges", round.Summary)
+	return hadRows, r.write(ctx, p)
+}
+
+// drain reads a round that has no schema, so that the source can learn one.
+func (r *run) drain(ctx context.Context, p *pipeline) error {
+	for _, err := range p.batches(ctx) {
+		if err != nil {
+			return err
+		}
+	}
+	return r.rejects.flush(ctx)
+}
+
+func (r *run) write(ctx context.Context, p *pipeline) error {
+	started, next := time.Now(), r.progress
+	next.Checkpoint, next.State = p.End.Checkpoint, p.End.State
+	checkpoint, opts := r.checkpoint.Next(next.String()), slices.Concat(r.WriteOptions, r.optionsFor(p))
+	if !r.SkipCheckpoint {
+		opts = append(opts, table.WithCheckpoint(checkpoint))
+	}
+	write := writes[r.operation()]
+	if p.Parts == nil && r.operation() == timeline.OpInsertOverwriteTable { // a position that only moves empties nothing
+		write = (*table.Table).Insert
+	}
+	// Once its rows are in hand, the write no longer ends with the context.
+	writing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, cancel)
+	previous, current, read := r.flight, &flight{done: make(chan struct{})}, make(chan struct{})
+	rows := &feed{pipeline: p, current: r.table.Config().Schema, ingested: func(ctx context.Context) error {
+		if err := previous.wait(); err != nil {
+			return err
+		}
+		if err := r.rejects.flush(ctx); err != nil {
+			return err
+		}
+		detach()
+		close(read)
+		return nil
+	}}
+	go func() {
+		defer close(current.done)
+		defer cancel()
+		defer detach()
+		current.err = parallel.Safely(func() error {
+			commit, err := write(r.table, writing, rows, opts...)
+			if err == nil {
+				r.committed(writing, commit, p, time.Since(started))
+			}
+			return err
+		})
+	}()
+	select {
+	case <-read:
+	case <-current.done:
+		select {
+		case <-read:
+		default:
+			r.rejects.forget()
+			return current.err
+		}
+	}
+	r.flight, r.checkpoint, r.progress, r.given = current, checkpoint, next, false
+	return nil
+}
+
+func (r *run) optionsFor(p *pipeline) (opts []table.WriteOption) {
+	if p.declared && !r.onlyRemoves() {
+		opts = append(opts, table.WithSchema(addable(p.stored, r.table.Config().Schema)))
+	}
+	if p.Changelog {
+		opts = append(opts, table.AllowMissingFields())
+	}
+	return append(opts, table.KeepWhere(p.Unchanged))
+}
+
+func (r *run) committed(ctx context.Context, commit *table.Commit, p *pipeline, took time.Duration) {
+	r.Logger.InfoContext(ctx, "committed", "instant", commit.Time, "checkpoint", p.End.Checkpoint, "rows", p.rows, "bad", p.bad.Load(),
+		"inserts", commit.Inserts, "updates", commit.Updates, "deletes", commit.Deletes, "took", took.Round(time.Millisecond))
+	if committer, ok := r.Source.(source.Committer); ok {
+		if err := committer.Committed(ctx, p.End); err != nil {
+			r.Logger.WarnContext(ctx, "the source was not told of the commit", "error", err)
+		}
+	}
+	if r.OnCommit != nil {
+		r.OnCommit(commit, p.End)
+	}
+}
