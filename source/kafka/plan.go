@@ -135,5 +135,5 @@ func (s *Source) reportLoss(gaps []string) error {
 		return nil
 	}
 	return errs.New(errs.HistoryCleaned, "kafka topic %s: %s. To go on, give --checkpoint, "+
-		"or accept the loss with hoodie.streamer.source.kafka.enable.failOnDataLoss=false", s.options.Topic, lost)
+		"or --accept-data-loss (in Go, AcceptDataLoss)", s.options.Topic, lost)
 }
