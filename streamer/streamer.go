@@ -115,7 +115,7 @@ func (s Streamer) Run(ctx context.Context) (err error) {
 		}
 		r.Logger.WarnContext(ctx, "reading the table's checkpoint again", "cause", err)
 	}
-	if r.Continuous && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+	if r.Continuous && ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		r.Logger.InfoContext(ctx, "stopped")
 		return nil
 	}

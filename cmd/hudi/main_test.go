@@ -127,7 +127,7 @@ func TestUsageErrors(t *testing.T) {
 	sh.fails("wirte", `unknown command "wirte"`)
 	sh.fails("read", "Usage: hudi read TABLE")
 	sh.fails("read a b", `unexpected argument "b"`)
-	sh.fails("read a --follow", "unknown flag: --follow")
+	sh.fails("read a --tail", "unknown flag: --tail")
 	sh.fails("read missing", "there is no Hudi table")
 	sh.equal(namesIn("."), nil)
 }

@@ -19,8 +19,7 @@ func streamCommand() *cobra.Command {
 		Short: "Feed a table from Kafka, files, a database or another table, exactly once",
 		Long: `Run a HoodieStreamer job, with its own flags and properties, from where it or this command last stopped.
 Each round is logged, and its commit printed as a line of JSON.`,
-		Example: `  hudi stream --props orders.properties --target-base-path s3a://lake/orders \
-    --table-type MERGE_ON_READ --source-class JsonKafkaSource --source-ordering-field ts --continuous
+		Example: `  hudi stream --props orders.properties --target-base-path s3a://lake/orders --source-class JsonKafkaSource --continuous
   hudi stream --props orders.properties --target-base-path orders --dry-run`,
 		Args: arguments(0, 0),
 	}

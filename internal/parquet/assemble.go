@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -29,6 +30,9 @@ func (n *node) assemble(decoded []leafRows, length int) (*column.Vector, error) 
 		return nil, fmt.Errorf("the levels of column %s do not match those beside it", l.name())
 	}
 	if !n.typ.Nested() {
+		if present := v.Len - bytes.Count(v.Valid, []byte{0}); present != first.Count() {
+			return nil, fmt.Errorf("the levels of column %s call for %d values, and it has %d", l.name(), present, first.Count())
+		}
 		values, err := l.toLogical(first.Values)
 		v.Values = spread(values, v.Valid)
 		return v, err
