@@ -68,7 +68,7 @@ func (j *JSON) decode(s *schema.Schema, messages []source.Message) *collector {
 		} else if framed(value) {
 			c.reject(int32(i), errFramedJSON)
 		} else {
-			c.reject(int32(i), withoutRow(err))
+			c.reject(int32(i), errs.WithoutRow(err))
 		}
 	}
 	in := decoder.Take()
@@ -89,7 +89,7 @@ func (c *collector) rejectIncomplete(p piece, fields []schema.Field, absent map[
 			}
 			if !rejected[row] {
 				rejected[row] = true
-				c.reject(p.from[row], inField(f.Name, errAbsent))
+				c.reject(p.from[row], fmt.Errorf("field %q: %w", f.Name, errAbsent))
 			}
 		}
 	}
@@ -116,18 +116,3 @@ func framed(value []byte) bool {
 	_, _, err := registry.Unframe(value)
 	return err == nil
 }
-
-// withoutRow drops the row number from an error, since it counts from the start of an arbitrary batch.
-func withoutRow(err error) error {
-	e, ok := errors.AsType[*errs.RowError](err)
-	switch {
-	case !ok:
-		return err
-	case e.Field == "":
-		return e.Err
-	default:
-		return inField(e.Field, e.Err)
-	}
-}
-
-func inField(name string, err error) error { return fmt.Errorf("field %q: %w", name, err) }

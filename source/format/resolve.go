@@ -20,7 +20,7 @@ func (c *collector) addResolved(p piece, from, to *schema.Schema) {
 	case err == nil:
 		c.add(piece{&column.Batch{Len: n, Cols: resolved.Children}, p.from})
 	case n == 1 || errors.Is(err, errAbsent):
-		err = fmt.Errorf("the message's schema does not resolve to the rows': %w", withoutRow(err))
+		err = fmt.Errorf("the message's schema does not resolve to the rows': %w", errs.WithoutRow(err))
 		for _, message := range p.from {
 			c.reject(message, err)
 		}
