@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"github.com/go-faster/jx"
+
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -14,6 +16,11 @@ func (d *JSONDecoder) Only(message []byte) (*rows.Input, error) {
 	d.in.Truncate(0)
 	d.row.Truncate(0)
 	return d.in, d.Append(message)
+}
+
+// ReadWhole has read parse text, which must hold one value and nothing more.
+func ReadWhole(p *jx.Decoder, text []byte, read func(*jx.Decoder) error) error {
+	return readWhole(p, text, func(p *jx.Decoder) error { return syntax(read(p)) })
 }
 
 // FieldName returns the name under which decoders look for a column that its source calls name.

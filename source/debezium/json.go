@@ -44,13 +44,9 @@ type pieces struct {
 func (r *jsonReader) read(m *source.Message, e *event) (*mappings, error) {
 	var text pieces
 	r.op = r.op[:0]
-	r.parser.ResetBytes(m.Value)
-	err := r.split(&text, true)
-	if err == nil && r.parser.Next() != jx.Invalid {
-		err = errors.New("more text follows the value")
-	}
+	err := decode.ReadWhole(&r.parser, m.Value, func(*jx.Decoder) error { return r.split(&text, true) })
 	if err != nil {
-		return nil, fmt.Errorf("invalid JSON: %w", err)
+		return nil, err
 	}
 	if text.tombstone && len(r.op) == 0 {
 		return nil, nil
