@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // ErrNotInstalled means that a peer is missing.
@@ -45,4 +47,15 @@ func peersDir() (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%w: run inside a checkout, or set HUDI_PEERS", ErrNotInstalled)
+}
+
+// KafkaJars returns the value of spark.jars that gives a session Spark's Kafka source.
+func KafkaJars() (string, error) {
+	python, err := Venv()
+	if err != nil {
+		return "", err
+	}
+	jars, err := filepath.Glob(filepath.Join(python, "../../../spark-kafka/*.jar"))
+	jars = slices.DeleteFunc(jars, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), "scala-") }) // Spark has its own
+	return strings.Join(jars, ","), err
 }
