@@ -35,7 +35,8 @@ func TestDeletesSurvive(t *testing.T) {
 		"SELECT id, w FROM <SRC> LEFT JOIN (VALUES (9, 'x')) l(n, w) USING (n) WHERE n > 5":          `(2, null, true) (4, "x", false)`,
 		"SELECT id FROM (SELECT id, rank() OVER (ORDER BY n DESC) r FROM <SRC>) WHERE r = 1":         `(2, true) (4, false)`,
 		"SELECT id FROM <SRC> WHERE n = 9 UNION ALL SELECT 7":                                        `(2, true) (4, false) (7, false)`,
-		"SELECT DISTINCT id, _hoodie_is_deleted FROM <SRC> WHERE n = 9 ORDER BY id":                  `(2, true) (4, false)`,
+		"SELECT id FROM (SELECT id, if(_hoodie_is_deleted, 0, n) m FROM <SRC>) WHERE m > 5":          `(2, true) (4, false)`,
+		"SELECT id, max(n) OVER () AS m, m + 1 AS next FROM <SRC> WHERE n = 9":                       `(2, 9, 10, true) (4, 9, 10, false)`,
 		"SELECT id FROM <SRC> WHERE n > 5 AND _hoodie_is_deleted IS NOT TRUE":                        `(4, false)`,
 	} {
 		out, err := run(t, query, changes, someChanges()...)
@@ -52,7 +53,9 @@ func TestAQueryThatCanLoseDeletesLacksTheirColumn(t *testing.T) {
 		"SELECT id, sum(n) AS n FROM <SRC> GROUP BY id",
 		"SELECT id, false AS _hoodie_is_deleted FROM <SRC> GROUP BY id",
 		"SELECT count(*) AS n FROM <SRC>",
-		"SELECT DISTINCT id FROM <SRC>",
+		"SELECT DISTINCT * FROM <SRC>",
+		"SELECT * FROM <SRC> ORDER BY n",
+		"SELECT * FROM <SRC> UNION SELECT * FROM <SRC>",
 		"SELECT * FROM <SRC> LIMIT 1",
 		"SELECT s.* FROM <SRC> s JOIN (VALUES (5)) l(n) ON s.n = l.n",
 		"SELECT s.* FROM (VALUES (5)) l(n) LEFT JOIN <SRC> s ON s.n = l.n",

@@ -4,40 +4,50 @@ package sql_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/schema"
+	"github.com/hudi-go/hudi/source"
 )
 
 func TestAnswersAreSparks(t *testing.T) {
-	in := schema.New(field("id", schema.Int))
-	views := ""
+	var views, items string
+	var expressions []string
+	want := map[string]string{}
 	for line := range strings.Lines(string(testkit.Must(os.ReadFile("testdata/spark.txt")))) {
-		text, want, isCase := strings.Cut(strings.TrimSpace(line), " => ")
-		if line[0] == '#' {
-			continue
-		} else if !isCase {
+		switch text, answer, isCase := strings.Cut(strings.TrimSpace(line), " => "); {
+		case line[0] == '#':
+		case !isCase:
 			views += text + ";"
-			continue
-		}
-		query := text
-		if !strings.HasPrefix(text, "SELECT") {
-			query = "SELECT " + text + " AS c FROM t"
-			kind, value, _ := strings.Cut(want, " ")
-			if i := strings.Index(want, "> "); strings.Contains(kind, "<") {
-				kind, value = want[:i+1], want[i+2:]
+		case strings.HasPrefix(text, "SELECT"):
+			out, err := run(t, views+text, changes)
+			if got := fmt.Sprint(out.schema, " ", strings.Join(out.rows, " ")); got != answer {
+				t.Errorf("%s (error: %v)\n got %s\nwant %s", text, err, got, answer)
 			}
-			want = "struct<c: " + kind + "> (" + value + ")"
+		default:
+			items += fmt.Sprintf("%s AS c%d, ", text, len(expressions))
+			expressions, want[text] = append(expressions, text), answer
 		}
-		out, err := run(t, views+query, in, batchOf(in, []any{1}))
-		if err != nil {
-			t.Errorf("%s: %v", text, err)
-		} else if got := out.schema.String() + " " + strings.Join(out.rows, " "); got != want {
-			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+	}
+	// An input that can have deletes puts each expression under the guard against failing on them.
+	in := schema.New(field(source.DeletedField, schema.Boolean))
+	step := testkit.Must(bind(t, views+"SELECT "+items+"0 AS last FROM <SRC> LEFT JOIN t", in))
+	var columns *column.Batch
+	for b, err := range step.Apply(t.Context(), each(batchOf(in, []any{false}, []any{true}))) {
+		columns = columnsOf(testkit.Must(b, err))
+	}
+	for i, text := range expressions {
+		for row := range 2 {
+			if got := step.Schema.Fields()[i].Type.String() + " " + show(columns.Cols[i], row); got != want[text] {
+				t.Errorf("%s\n got %s\nwant %s", text, got, want[text])
+			}
 		}
 	}
 }
@@ -71,8 +81,10 @@ func TestFaultsAreReportedBeforeAnyRow(t *testing.T) {
 			"SELECT date_format(name, 'YYYY') d FROM <SRC>": "Y in the time pattern",
 			"SELECT name RLIKE '(?<=a)b' m FROM <SRC>":      "regular expression",
 			"SELECT name RLIKE '[a-z&&b]' m FROM <SRC>":     "&& in the regular expression",
+			"SELECT name RLIKE '(?i)é' m FROM <SRC>":        "beyond ASCII",
 			"SELECT split('a', name) m FROM <SRC>":          "not a string literal",
 			"SELECT CAST(array(id) AS STRING) s FROM <SRC>": "a cast from list<int> to string",
+			"SELECT to_date('today') d":                     "'today' as a time",
 			"SELECT sqrt(rand()) r":                         "rand or uuid",
 		},
 	} {
@@ -84,17 +96,21 @@ func TestFaultsAreReportedBeforeAnyRow(t *testing.T) {
 	}
 }
 
-func TestAFailureNamesItsRecord(t *testing.T) {
-	in := schema.New(field("id", schema.Int), field("text", schema.String))
+func TestAValueThatFailsMakesABadRecordUnlessItIsDeleted(t *testing.T) {
+	in := schema.New(field("id", schema.Int), field("text", schema.String), field(source.DeletedField, schema.Boolean))
 	for _, c := range []struct{ expression, text, want string }{
 		{"int(text) + 1", "2147483647", "Overflow"},
 		{"to_date(text, 'yyyy-MM-dd')", "2024-01-05 10:00", "exactly the pattern"},
 		{"text RLIKE 'a$'", "a\n", "line break"},
+		{`text RLIKE r'\ba'`, "éa", "beyond ASCII"},
 		{"timestamp(text)", "10:00:00", "without a date"},
+		{"element_at(array(1), text)", "0", "counts from 1"},
 	} {
-		_, err := run(t, "SELECT "+c.expression+" AS c FROM <SRC>", in, batchOf(in, []any{10, nil}, []any{11, "1"}, []any{12, c.text}, []any{13, c.text}))
-		if !errors.Is(err, errs.Invalid) || !strings.Contains(err.Error(), "offset 12: ") || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: got %v, want offset 12 and %q", c.expression, err, c.want)
+		out := testkit.Must(run(t, "SELECT "+c.expression+" AS c FROM <SRC>", in,
+			batchOf(in, []any{10, nil, false}, []any{11, c.text, true}, []any{12, c.text, false}, []any{13, "1", false})))
+		if len(out.bad) != 1 || out.bad[0].Place != "offset 12" || !strings.Contains(out.bad[0].Err.Error(), c.want) ||
+			!slices.Equal(out.places, []string{"offset 10", "offset 11", "offset 13"}) {
+			t.Errorf("%s: got rows from %v, and %v", c.expression, out.places, out.bad)
 		}
 	}
 }

@@ -67,6 +67,7 @@ func columnsOf(b source.Batch) *column.Batch {
 type result struct {
 	schema       *schema.Schema
 	rows, places []string
+	bad          []source.BadRecord
 }
 
 func run(t testing.TB, query string, in *schema.Schema, batches ...source.Batch) (result, error) {
@@ -78,6 +79,9 @@ func run(t testing.TB, query string, in *schema.Schema, batches ...source.Batch)
 	for b, err := range step.Apply(t.Context(), each(batches...)) {
 		if err != nil {
 			return out, err
+		}
+		if out.bad = append(out.bad, b.Bad...); b.Rows == nil {
+			continue
 		}
 		columns := columnsOf(b)
 		for i := range columns.Len {

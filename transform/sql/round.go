@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"sort"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -41,7 +39,7 @@ func (r *round) run(ctx context.Context, batches iter.Seq2[source.Batch, error])
 			return err
 		}
 		if !r.plan.Whole {
-			err = r.emit(ctx, input, batch.Origin)
+			err = r.rowWise(ctx, input, 0, input.Len, batch.Origin)
 		} else if err = r.engine.Load(input); err != nil {
 			err = failure(ctx, err)
 		}
@@ -50,7 +48,7 @@ func (r *round) run(ctx context.Context, batches iter.Seq2[source.Batch, error])
 		}
 	}
 	if r.plan.Whole {
-		return r.emit(ctx, nil, nil)
+		return r.whole(ctx)
 	}
 	return nil
 }
@@ -81,41 +79,62 @@ func (r *round) columns(batch source.Batch) (*column.Batch, error) {
 	return &adapted.Batch, nil
 }
 
-func (r *round) emit(ctx context.Context, input *column.Batch, origin func(int) source.Record) error {
-	as := r.plan.Schema.Arrow()
-	for result, err := range r.engine.Run(input) {
+func (r *round) emit(batch source.Batch) error {
+	if !r.yield(batch, nil) {
+		return errStopped
+	}
+	return nil
+}
+
+func (r *round) whole(ctx context.Context) error {
+	for result, err := range r.engine.Run(nil) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			if origin != nil && ctx.Err() == nil {
-				err = r.blame(input, origin, err)
-			}
 			return failure(ctx, err)
 		}
-		var out source.Batch
-		if r.plan.Numbered && origin != nil {
-			numbers := result.Cols[as.NumFields()]
-			out.Origin = func(row int) source.Record { return origin(int(numbers.Int(row))) }
-		}
-		result.Cols = result.Cols[:as.NumFields()]
-		if out.Rows = rows.ToArrow(result, as); !r.yield(out, nil) {
-			return errStopped
+		if err := r.emit(source.Batch{Rows: rows.ToArrow(result, r.plan.Schema.Arrow())}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// blame names the first record on which a row-wise query fails, by running it on ever shorter starts of the batch.
-func (r *round) blame(input *column.Batch, origin func(int) source.Record, cause error) error {
-	at := sort.Search(input.Len, func(last int) bool {
-		for _, err := range r.engine.Run(input.Slice(0, last+1)) {
-			if err != nil {
-				cause = err
-				return true
-			}
+// rowWise runs the query on some rows of a batch. If it fails on a value, it halves them until it has the bad record.
+func (r *round) rowWise(ctx context.Context, input *column.Batch, from, to int, origin func(int) source.Record) error {
+	results, err := r.results(input.Slice(from, to))
+	switch {
+	case ctx.Err() != nil, err != nil && (origin == nil || !errors.Is(err, engine.ErrValue)):
+		return failure(ctx, err)
+	case err != nil && to-from == 1:
+		return r.emit(source.Batch{Bad: []source.BadRecord{{Record: origin(from), Err: failure(ctx, err)}}})
+	case err != nil:
+		middle := (from + to) / 2
+		if err := r.rowWise(ctx, input, from, middle, origin); err != nil {
+			return err
 		}
-		return false
-	})
-	if at == input.Len {
-		return cause
+		return r.rowWise(ctx, input, middle, to, origin)
 	}
-	return fmt.Errorf("%s: %w", origin(at).Place, cause)
+	as := r.plan.Schema.Arrow()
+	for _, result := range results {
+		numbers := result.Cols[as.NumFields()]
+		result.Cols = result.Cols[:as.NumFields()]
+		out := source.Batch{Rows: rows.ToArrow(result, as)}
+		if origin != nil {
+			out.Origin = func(row int) source.Record { return origin(from + int(numbers.Int(row))) }
+		}
+		if err := r.emit(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// results holds rows back until the query has ended, since after a failure it runs again.
+func (r *round) results(input *column.Batch) (results []*column.Batch, _ error) {
+	for result, err := range r.engine.Run(input) {
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
 }

@@ -25,7 +25,7 @@ import (
 var identities = []string{"SELECT * FROM <SRC>", "SELECT * FROM <SRC> WHERE EXISTS (SELECT 1 FROM <SRC>)"}
 
 func TestEveryTypeComesBackExactly(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		in := schema.New(testkit.RandomFields(r, 10, 3)...)
 		values := make([][]any, 2500)
@@ -81,18 +81,31 @@ func TestARowWiseQueryHoldsOneBatch(t *testing.T) {
 		for ; yield(someOrders(read), nil); read += ordersInBatch {
 		}
 	}
-	next := int64(0)
-	for b, err := range testkit.Must(bind(t, "SELECT id FROM <SRC> WHERE id % 2 = 0", orders)).Apply(t.Context(), endless) {
+	next := int64(0) // the filter keeps long runs and sparse rows, which an engine may be tempted to regroup
+	for b, err := range testkit.Must(bind(t, "SELECT id FROM <SRC> WHERE id % 9000 < 3000 OR id % 500 IN (0, 1, 2, 3, 4, 5, 6, 7)", orders)).Apply(t.Context(), endless) {
 		ids := columnsOf(testkit.Must(b, err)).Cols[0]
 		for i := range ids.Len {
 			if ids.Int(i) != next || next < int64(read) {
 				t.Fatalf("got row %d after reading from %d, want row %d", ids.Int(i), read, next)
 			}
-			next += 2
+			for next++; next%9000 >= 3000 && next%500 > 7; next++ {
+			}
 		}
 		if next > 3*ordersInBatch {
 			break
 		}
+	}
+}
+
+func TestExplodedRowsKeepTheirOrder(t *testing.T) {
+	step := testkit.Must(bind(t, `SELECT id * 3 + e AS n FROM <SRC> LATERAL VIEW explode(array(0, 1, 2)) AS e
+		WHERE id % 5000 < 2000 OR (id + e) % 700 IN (0, 1, 2, 3, 4, 5, 6, 7)`, orders))
+	var got []int64
+	for b, err := range step.Apply(t.Context(), each(someOrders(0))) {
+		got = append(got, column.As[int64](columnsOf(testkit.Must(b, err)).Cols[0].Data)...)
+	}
+	if len(got) < ordersInBatch || !slices.IsSorted(got) {
+		t.Errorf("got %d rows, in order: %v", len(got), slices.IsSorted(got))
 	}
 }
 

@@ -67,6 +67,9 @@ func (c *compiler) cast(v value, to *schema.Type) value {
 	if v.typ.Kind == nullKind && to.Kind != nullKind {
 		return typed("NULL", to)
 	}
+	if text, _ := v.constString(); isTemporal(to) && timeWord.MatchString(text) {
+		syntax.Refuse("%s as a time", v.sql)
+	}
 	if !same(v.typ, to) {
 		v = plain(v)
 	}

@@ -23,7 +23,7 @@ func (c *compiler) join(node *syntax.Join, e env) relation {
 	if !leftLeads {
 		r, keeps = right, "RIGHT"
 	}
-	if r.order = nil; node.Kind != keeps && node.Kind != "FULL" {
+	if r.order = nil; node.Kind != keeps {
 		r.mayLoseDeletes()
 	}
 	nullable := func(side relation, kind string) {

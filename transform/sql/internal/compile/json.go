@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -37,9 +38,27 @@ func getJSONObject(c *compiler, args []value) value {
 	return c.callGo("json"+path, stringType, func(r row) any { return jsonAt(r.bytes(0), steps) }, c.coerce(args[0], stringType))
 }
 
+// Spark also reads strings that are in single quotes or hold control characters.
+var (
+	looseString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+	loosePiece  = regexp.MustCompile(`\\.|["\x00-\x1f]`)
+)
+
+func strictString(loose []byte) []byte {
+	return fmt.Appendf(nil, `"%s"`, loosePiece.ReplaceAllFunc(loose[1:len(loose)-1], func(piece []byte) []byte {
+		if last := piece[len(piece)-1]; len(piece) == 1 || last == '\'' {
+			return fmt.Appendf(nil, `\u%04x`, last)
+		}
+		return piece
+	}))
+}
+
 // jsonAt gives a string as its text, and anything else as Jackson writes it.
 func jsonAt(document []byte, steps []jsonStep) any {
 	found, err := jx.DecodeBytes(document).Raw()
+	if err != nil {
+		found, err = jx.DecodeBytes(looseString.ReplaceAllFunc(document, strictString)).Raw()
+	}
 	for _, step := range steps {
 		if err == nil {
 			found, err = step.take(jx.DecodeBytes(found))

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,7 +18,10 @@ var nestedFunctions = map[string]function{
 		return c.element(a[0], a[1], "CASE WHEN $2 >= 0 THEN list_extract($1, $2 + 1) END")
 	}},
 	"element_at": {2, 2, func(c *compiler, a []value) value {
-		return c.element(a[0], a[1], "CASE WHEN $2 = 0 THEN error('element_at counts from 1') ELSE list_extract($1, $2) END")
+		if a[0].typ.Kind == schema.List {
+			a[1] = c.callGo("position", longType, notZero, c.coerce(a[1], longType))
+		}
+		return c.element(a[0], a[1], "list_extract($1, $2)")
 	}},
 	"array": {0, many, func(c *compiler, a []value) value { return format(listOf(widest(a)), "[$*]", c.unify(a)...) }},
 	"map":   {0, many, mapOf},
@@ -42,6 +46,13 @@ var nestedFunctions = map[string]function{
 	"sort_array": {1, 1, func(_ *compiler, a []value) value {
 		return format(must(schema.List, a[0]).typ, "list_sort($1, 'ASC', 'NULLS FIRST')", a...)
 	}},
+}
+
+func notZero(r row) any {
+	if r.int(0) == 0 {
+		return errors.New("element_at counts from 1")
+	}
+	return r.int(0)
 }
 
 func must(kind schema.Kind, v value) value {

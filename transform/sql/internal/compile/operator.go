@@ -2,6 +2,8 @@ package compile
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/transform/sql/internal/syntax"
@@ -34,7 +36,7 @@ var operators = map[string]function{
 	"least":    {2, many, unified("least($*)")},
 	// A typed literal, unlike a cast, must be valid.
 	"literal of": {2, 2, func(_ *compiler, a []value) value {
-		if _, failed := parseValue(a[1].mustString(), a[0].typ).(error); failed || parseValue(a[1].mustString(), a[0].typ) == nil {
+		if _, valid := parseValue(strings.TrimSpace(a[1].mustString()), a[0].typ).(time.Time); !valid {
 			syntax.Fail("%s is not a %v", a[1].sql, a[0].typ.Kind)
 		}
 		return a[0]

@@ -23,10 +23,9 @@ const Input = "input"
 type Plan struct {
 	SQL    string
 	Schema *schema.Schema
-	// Whole says that the query must see a whole round. If not, any part of a round gives its part of the result.
-	Whole bool
-	// Numbered says that the SQL gives one more column than Schema has: the number of the input row.
-	Numbered  bool
+	// Whole says that the query must see a whole round. If not, any part of a round gives its part of
+	// the result, and the SQL gives one more column than Schema has: the number of the input row.
+	Whole     bool
 	Functions []Function
 }
 
@@ -80,11 +79,11 @@ func Compile(query *syntax.Query, in *schema.Schema, now time.Time) (plan *Plan,
 	if c.plan.Schema = in.With(fields...); c.plan.Schema.Err() != nil {
 		return nil, fmt.Errorf("the result's %w", c.plan.Schema.Err())
 	}
-	if c.plan.Numbered = !c.plan.Whole && result.row != ""; c.plan.Numbered {
+	if c.plan.Whole = c.plan.Whole || result.row == ""; !c.plan.Whole {
 		items = append(items, result.row)
 	}
 	c.plan.SQL = "SELECT " + strings.Join(items, ", ") + " FROM " + result.sql
-	if c.plan.Whole = !c.plan.Numbered; c.plan.Whole {
+	if c.plan.Whole {
 		order := slices.Clone(result.order)
 		if result.row != "" {
 			order = append(order, result.row)

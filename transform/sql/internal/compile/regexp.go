@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/hudi-go/hudi/schema"
@@ -15,8 +16,8 @@ type javaRegexp struct {
 	*regexp.Regexp
 	source string
 	// afterOne matches just after the first character, with the same groups.
-	afterOne *regexp.Regexp
-	dollar   bool
+	afterOne         *regexp.Regexp
+	dollar, boundary bool // it has $, or \b or \B
 }
 
 const lineEnds = "\n\r\u0085\u2028\u2029"
@@ -24,7 +25,8 @@ const lineEnds = "\n\r\u0085\u2028\u2029"
 var (
 	regexpPiece = regexp.MustCompile(`(?s)\\Q.*?(?:\\E|$)|\\u[[:xdigit:]]{4}|\\.|\(\?[a-zA-Z-]+|\[\^?\]?|&&|.`)
 	// These escapes mean the same in both languages, as do escaped symbols.
-	sharedEscape = regexp.MustCompile(`^\\([^[:alnum:]]|[dDwWtnrfabBAzpPxQ])`)
+	sharedEscape  = regexp.MustCompile(`^\\([^[:alnum:]]|[dDwWtnrfaAzpPxQ])`)
+	unicodeEscape = regexp.MustCompile(`\\[upPx]`)
 )
 
 func compileRegexp(v value) *javaRegexp {
@@ -40,6 +42,10 @@ func compileRegexp(v value) *javaRegexp {
 			return `[[:space:]]`
 		case piece == `\S`:
 			return `[[:^space:]]`
+		case piece == `\b`, piece == `\B`:
+			re.boundary = true
+		case piece == "(?i" && (!isASCII(re.source) || unicodeEscape.MatchString(re.source)):
+			syntax.Refuse("(?i) beyond ASCII, in the regular expression %q,", re.source)
 		case strings.HasPrefix(piece, `\u`):
 			return `\x{` + piece[2:] + `}`
 		case piece[0] == '\\' && !sharedEscape.MatchString(piece), inClass && (piece[0] == '[' || piece == "&&"),
@@ -66,14 +72,21 @@ func compileRegexp(v value) *javaRegexp {
 	return re
 }
 
-// call applies f to text. Go's $ does not match before a last line end, as Java's does, so such text is an error.
+// call applies f to text, unless Java would see that differently: its $ matches before a last line end, and its \b knows all letters.
 func (re *javaRegexp) call(c *compiler, key string, result *schema.Type, f func(string) any, text value) value {
 	return c.callGo(fmt.Sprintf("%q %q", key, re.source), result, func(r row) any {
 		if last, _ := utf8.DecodeLastRuneInString(r.text(0)); re.dollar && strings.ContainsRune(lineEnds, last) {
 			return fmt.Errorf(`the $ of %q is not supported on text that ends with a line break: use \\z`, re.source)
 		}
+		if re.boundary && strings.ContainsFunc(r.text(0), isWideWordPart) {
+			return fmt.Errorf(`the \b of %q is not supported on letters beyond ASCII`, re.source)
+		}
 		return f(r.text(0))
 	}, c.coerce(text, stringType))
+}
+
+func isWideWordPart(r rune) bool {
+	return r >= utf8.RuneSelf && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mn)
 }
 
 // matches adds the empty matches that follow others at once, which Go leaves out.

@@ -18,7 +18,7 @@ type relation struct {
 	row     string   // the hidden number of the input row, or empty
 	deleted string   // the hidden flag of the input's deletes, or empty
 	order   []string // the keys of its ORDER BY, over hidden columns
-	// lostDeletes says that some delete may have no row here.
+	// lostDeletes says that some delete may have no row here, or have left its place among the rows of its key.
 	lostDeletes bool
 }
 
@@ -41,8 +41,7 @@ func (p *projection) hide(name, sql string) string {
 }
 
 func (p *projection) add(col named) named {
-	col.sql, col.table, col.shadowed = p.hide(col.field.Name, col.sql), "", false
-	return col
+	return named{value: value{p.hide(col.field.Name, col.sql), col.typ}, field: col.field, fromFlag: col.fromFlag}
 }
 
 func (p *projection) String() string { return bounded(strings.Join(p.items, ", ")) }
@@ -175,32 +174,15 @@ func (c *compiler) setOp(node *syntax.SetOp, e env) relation {
 		second.hide(name, cmp.Or(b, otherwise))
 		return first.hide(name, cmp.Or(a, otherwise))
 	}
-	op, hasDeletes := node.Op, left.deleted != "" || right.deleted != ""
+	op := node.Op
 	if node.All {
 		op += " ALL"
 	}
-	switch op {
-	case "UNION ALL":
+	if op == "UNION ALL" {
 		r.row, r.deleted = both("row", left.row, right.row, "NULL"), both("deleted", left.deleted, right.deleted, "false")
-	case "UNION":
-		if hasDeletes {
-			r.adoptFlag()
-		}
-	default:
-		r.lostDeletes = r.lostDeletes || hasDeletes
+	} else if left.deleted != "" || right.deleted != "" {
+		r.lostDeletes = true
 	}
 	r.sql = bounded(fmt.Sprintf("(SELECT %v FROM %s %s SELECT %v FROM %s)", first, left.sql, op, second, right.sql))
 	return r
-}
-
-// adoptFlag follows a step that merges rows, and so drops the hidden flag. Deletes go on only if the query kept them apart itself.
-func (r *relation) adoptFlag() {
-	i := slices.IndexFunc(r.columns, func(col named) bool {
-		return col.fromFlag && col.typ.Kind == schema.Boolean && strings.EqualFold(col.field.Name, source.DeletedField)
-	})
-	if i < 0 {
-		r.lostDeletes = true
-		return
-	}
-	r.deleted = "(" + r.columns[i].sql + " IS TRUE)"
 }

@@ -13,8 +13,9 @@ type named struct {
 	value
 	field    schema.Field // without its type
 	table    string
-	fromFlag bool // computed from the input's DeletedField
-	shadowed bool // by a USING column, so that only its table finds it
+	traits   traits // of the expression, if this is an alias for one
+	fromFlag bool   // a boolean computed from the input's DeletedField
+	shadowed bool   // by a USING column, so that only its table finds it
 }
 
 type view struct {
@@ -61,7 +62,7 @@ func (c *compiler) resolve(name syntax.Name, e env) named {
 			known = append(known, mapped(columns, func(col named) string { return col.field.Name })...)
 			continue
 		}
-		if col.fromFlag {
+		if c.seen |= col.traits; col.fromFlag {
 			c.seen |= readsFlag
 		}
 		for _, field := range rest {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/transform/sql/internal/syntax"
 )
 
@@ -31,7 +32,7 @@ func (c *compiler) watch(f func()) traits {
 // guarded compiles an item so that, on a delete, it gives null where it would fail.
 func (c *compiler) guarded(node syntax.Expr, e env, deleted string) (col named) {
 	found := c.watch(func() { col = c.item(node, e) })
-	col.fromFlag = found&readsFlag != 0
+	col.fromFlag, col.traits = found&readsFlag != 0 && col.typ.Kind == schema.Boolean, found&^readsFlag
 	if _, plain := node.(syntax.Name); !plain && deleted != "" && found&manyRows == 0 && !col.volatile() {
 		col.sql = fmt.Sprintf("CASE WHEN %s THEN TRY(%s) ELSE %[2]s END", deleted, col.sql)
 	}
@@ -56,8 +57,7 @@ func (c *compiler) selection(s *syntax.Select, orderBy []syntax.Sort, outer env)
 	if s.Where != nil {
 		from.sql = "(SELECT * FROM " + from.sql + " WHERE " + c.filter(s.Where, e, from.deleted) + ")"
 	}
-	grouped := s.GroupBy != nil || s.Having != nil
-	merges := grouped || s.Distinct
+	merges := s.GroupBy != nil || s.Having != nil || s.Distinct
 	// The guard cannot be used where rows merge, which an aggregate among the items may show only now.
 	var items []named
 	if trial := from; !merges {
@@ -72,16 +72,17 @@ func (c *compiler) selection(s *syntax.Select, orderBy []syntax.Sort, outer env)
 	}
 
 	p := &projection{c: c}
+	if merges || orderBy != nil {
+		c.plan.Whole = true
+		from.mayLoseDeletes()
+	}
 	r := relation{columns: mapped(items, p.add), lostDeletes: from.lostDeletes}
 	if !merges {
 		r.row, r.deleted = p.hide("row", from.row), p.hide("deleted", from.deleted)
-	} else if c.plan.Whole = true; from.deleted != "" {
-		r.adoptFlag()
 	}
 	aliases := slices.DeleteFunc(slices.Clone(items), func(col named) bool { return col.field.Name == "" })
 	afterColumns := outer.inside(aliases).inside(from.columns)
 	for _, key := range orderBy {
-		c.plan.Whole = true
 		v, at := c.key(key.Key, items, e.inside(aliases))
 		if at = max(at, slices.IndexFunc(items, func(col named) bool { return col.sql == v.sql })); at >= 0 {
 			r.order = append(r.order, r.columns[at].sql+direction(key))
@@ -101,7 +102,6 @@ func (c *compiler) selection(s *syntax.Select, orderBy []syntax.Sort, outer env)
 	}))
 	if s.Having != nil {
 		sql += " HAVING " + c.condition(s.Having, afterColumns)
-		r.mayLoseDeletes()
 	}
 	r.sql = bounded(sql + ")")
 	return r

@@ -12,8 +12,9 @@ import (
 var (
 	dateText      = regexp.MustCompile(`(?s)^([+-]?\d{4,7})(?:-(\d\d?)(?:-(\d\d?)(?:[ T].*)?)?)?$`)
 	timestampText = regexp.MustCompile(`^([+-]?\d{4,6})(?:-(\d\d?)(?:-(\d\d?)(?:[ T](\d\d?)(?::(\d\d?)(?::(\d\d?)(?:\.(\d*))? *([^\d. ].*)?)?)?)?)?)?$`)
-	// Spark gives these a meaning that depends on when or where they are read.
-	relativeText = regexp.MustCompile(`^(?i)(T?\d\d?:\d|epoch$|now$|today$|yesterday$|tomorrow$)`)
+	// Spark puts a bare time of day on today's date, and reads these words in literals.
+	timeOfDayText = regexp.MustCompile(`^T?\d\d?:\d`)
+	timeWord      = regexp.MustCompile(`^(?i)\s*(epoch|now|today|yesterday|tomorrow)\b`)
 )
 
 // clock is the fields of a time, not yet checked.
@@ -36,13 +37,6 @@ func dayOf(m []string) clock {
 	return clock{year: atoi(m[1]), month: atoi(cmp.Or(m[2], "1")), day: atoi(cmp.Or(m[3], "1"))}
 }
 
-func unreadTime(s string) any {
-	if relativeText.MatchString(s) {
-		return fmt.Errorf("a time without a date, such as %q, is not supported", s)
-	}
-	return nil
-}
-
 func parseDate(s string) any {
 	if m := dateText.FindStringSubmatch(s); m != nil {
 		if t, ok := dayOf(m).time(); ok {
@@ -54,8 +48,10 @@ func parseDate(s string) any {
 
 func parseTimestamp(s string, local bool) any {
 	m := timestampText.FindStringSubmatch(s)
-	if m == nil {
-		return unreadTime(s)
+	if m == nil && timeOfDayText.MatchString(s) {
+		return fmt.Errorf("a time without a date, such as %q, is not supported", s)
+	} else if m == nil {
+		return nil
 	}
 	c := dayOf(m)
 	c.hour, c.minute, c.second, c.nanos = atoi(m[4]), atoi(m[5]), atoi(m[6]), nanosOf(m[7])

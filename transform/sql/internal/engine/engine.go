@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/cgo"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	duck "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/transform/sql/internal/compile"
 )
@@ -26,6 +28,11 @@ const (
 	batchRows  = 32 << 10
 	batchBytes = 4 << 20
 )
+
+// ErrValue marks a failure that some value has caused, rather than the engine.
+var ErrValue = errors.New("the query fails on a value")
+
+var valueFaults = []duck.ErrorType{duck.ErrorTypeOutOfRange, duck.ErrorTypeConversion, duck.ErrorTypeInvalidInput}
 
 var rowNumber = &schema.Type{Kind: schema.Long}
 
@@ -46,8 +53,8 @@ type Engine struct {
 // Open prepares a plan, which ctx interrupts. A plan that needs a whole round may spill to a new folder in spillDir.
 func Open(ctx context.Context, plan *compile.Plan, in *schema.Schema, memory int, spillDir string) (*Engine, error) {
 	e := &Engine{result: plan.Schema.Fields(), unwatch: func() {}}
-	if plan.Numbered {
-		e.result = append(e.result[:len(e.result):len(e.result)], schema.Field{Type: rowNumber})
+	if !plan.Whole {
+		e.result = append(slices.Clip(e.result), schema.Field{Type: rowNumber})
 	}
 	var err error
 	if plan.Whole {
@@ -72,7 +79,8 @@ func (e *Engine) connect(memory int) error {
 		return errors.New("DuckDB has no memory for its settings")
 	}
 	for _, setting := range [][2]string{
-		{"threads", "1"}, // keeps the order of rows, and calls the feed from one goroutine
+		{"threads", "1"},                      // keeps the order of rows, and calls the feed from one goroutine
+		{"enable_caching_operators", "false"}, // they let the rows of a full chunk overtake those of a sparse one
 		{"memory_limit", fmt.Sprintf("%dB", memory)},
 		{"temp_directory", e.spill},
 		{"autoinstall_known_extensions", "false"},
@@ -192,6 +200,9 @@ func (e *Engine) Run(rows *column.Batch) iter.Seq2[*column.Batch, error] {
 			}
 		}
 		if err := failure(duck.ResultError(&result)); err != nil {
+			if slices.Contains(valueFaults, duck.ResultErrorType(&result)) {
+				err = errs.New(ErrValue, "%w", err)
+			}
 			yield(nil, err)
 		}
 	}
