@@ -39,6 +39,7 @@ const (
 	scaledBytes           // a decimal's digits, in two's complement
 	variableScale         // a struct of a scale and such bytes
 	count                 // days or units since 1970, or units since midnight
+	bits                  // a number, as little-endian bytes
 	isoText               // a date, time or timestamp
 )
 
@@ -136,6 +137,8 @@ func (t *connectType) encoding() (*encoding, error) {
 	}
 	e := &encoding{wire: nullable(kind), natural: nullable(kind)}
 	switch temporal, ok := temporals[t.Name]; {
+	case t.Name == "io.debezium.data.Bits" && kind == schema.Bytes:
+		e.meaning = bits
 	case ok && kind == schema.String:
 		e.meaning, e.natural = isoText, nullable(temporal.kind)
 	case ok && isInteger(kind):
@@ -234,6 +237,8 @@ func (e *encoding) suits(t *schema.Type) bool {
 		return t.Kind == schema.String || t.Kind == schema.List && e.children[0].suits(t.Elem)
 	case e.meaning == scaledBytes:
 		return t.Kind == schema.Decimal
+	case e.meaning == bits, from == schema.Boolean: // MySQL's BIT(n) and BIT(1)
+		return t.Kind == schema.Long
 	case e.meaning != itself:
 		return t.Kind == e.natural.Kind || t.Kind == from || e.natural.Kind == schema.Time && t.Kind == schema.Timestamp
 	case t.Kind == schema.Decimal:

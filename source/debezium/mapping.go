@@ -1,6 +1,7 @@
 package debezium
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strconv"
 
@@ -116,6 +117,8 @@ func (c *converter) compile(from *encoding, to *schema.Type) convert {
 		return func(dst, src *column.Vector, i int) error {
 			return appendCount(dst, src.Int(i), from.natural.Kind, from.unit)
 		}
+	case (from.meaning == bits || wire == schema.Boolean) && to.Kind == schema.Long:
+		return appendBits
 	case isInteger(wire):
 		return func(dst, src *column.Vector, i int) error { return c.appendInteger(dst, src.Int(i)) }
 	case wire == to.Kind && wire != schema.String && wire != schema.Bytes:
@@ -142,6 +145,14 @@ func (m mapping) appendStruct(dst, src *column.Vector, i int) error {
 	}
 	dst.Added(1)
 	return nil
+}
+
+func appendBits(dst, src *column.Vector, i int) error {
+	var n [8]byte
+	if copy(n[:], src.At(i)) < len(src.At(i)) {
+		return fmt.Errorf("%d bytes of bits do not fit %v", len(src.At(i)), dst.Type)
+	}
+	return dst.AppendInt(int64(binary.LittleEndian.Uint64(n[:])))
 }
 
 // appendInteger appends a number that nothing says the meaning of.

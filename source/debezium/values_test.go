@@ -82,6 +82,8 @@ func TestValuesWithASchema(t *testing.T) {
 		{`"type":"string"`, `"1234"`, money, "1234.00"},
 		{`"type":"double"`, `39.9`, money, "39.90"},
 		{`"type":"int16"`, `1`, `"boolean"`, "true"},
+		{`"type":"bytes","name":"io.debezium.data.Bits"`, `"AgE="`, `"long"`, "258"},
+		{`"type":"boolean"`, `true`, `"long"`, "1"},
 		{named("int32", "Date"), `-1`, "", "1969-12-31"},
 		{named("int32", "Time"), `1500`, "", "00:00:01.5"},
 		{named("int64", "MicroTime"), `1500`, "", "00:00:00.0015"},
