@@ -60,7 +60,7 @@ func TestFaultsAreReportedBeforeAnyRow(t *testing.T) {
 			"CREATE TEMP VIEW v AS SELECT 1":       "must be a query",
 			"SELECT id,\n FROM <SRC>":              `line 2, at "FROM <SRC>": expected an expression`,
 			"SELECT 'open FROM <SRC>":              "not closed",
-			"SELECT nmae FROM <SRC>":               "no column nmae among id, name",
+			"SELECT title FROM <SRC>":              "no column title among id, name",
 			"SELECT id FROM src":                   "no table src",
 			"SELECT id + 1 FROM <SRC>":             "column 1 needs a name",
 			"SELECT id AS `a b` FROM <SRC>":        `"a b" must start with`,

@@ -52,8 +52,8 @@ func TestTimestampsOfEveryUnitCompute(t *testing.T) {
 	in := schema.New(
 		schema.Field{Name: "ms", Type: &schema.Type{Kind: schema.Timestamp, Unit: schema.Millis}},
 		schema.Field{Name: "ns", Type: &schema.Type{Kind: schema.Timestamp, Unit: schema.Nanos}})
-	out := testkit.Must(run(t, "SELECT string(ms), string(ns), ms < ns AS before FROM <SRC>", in, batchOf(in, []any{-1, -1})))
-	if want := `("1969-12-31 23:59:59.999", "1969-12-31 23:59:59.999999", true)`; out.rows[0] != want {
+	out := testkit.Must(run(t, "SELECT string(ms), string(ns), ms < ns AS before, lag(ms, 1, '2024-01-05') OVER (ORDER BY ns) AS l FROM <SRC>", in, batchOf(in, []any{-1, -1})))
+	if want := `("1969-12-31 23:59:59.999", "1969-12-31 23:59:59.999999", true, 2024-01-05T00:00:00Z)`; out.rows[0] != want {
 		t.Errorf("got %s, want %s", out.rows[0], want)
 	}
 }

@@ -50,7 +50,11 @@ func converting(t *schema.Type, name string) aggregate {
 func shifted(name string) aggregate {
 	return aggregate{1, 3, func(c *compiler, call over, a []value) value {
 		if len(a) == 3 {
-			a[2] = c.coerce(a[2], Loose(a[0].typ))
+			a[0] = plain(a[0])
+			if a[0].typ.Nested() {
+				syntax.Refuse("%s of a nested value with a default", name)
+			}
+			a[2] = c.coerce(a[2], a[0].typ)
 		}
 		return call(Loose(a[0].typ), name, a...)
 	}}

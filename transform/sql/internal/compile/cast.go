@@ -28,10 +28,11 @@ func plain(v value) value {
 
 // coerce is the cast that Spark makes unasked, of an argument.
 func (c *compiler) coerce(v value, to *schema.Type) value {
-	from := sparkType(v.typ)
-	if from.Kind != to.Kind && from.Kind != nullKind && !(to.Kind == schema.String && !from.Nested()) &&
-		!(from.Kind == schema.String && to.Kind != schema.Boolean && !to.Nested()) &&
-		!(isNumeric(from) && isNumeric(to)) && !(isTemporal(from) && isTemporal(to)) {
+	switch from := sparkType(v.typ); {
+	case from.Kind == to.Kind, from.Kind == nullKind, isNumeric(from) && isNumeric(to), isTemporal(from) && isTemporal(to):
+	case to.Kind == schema.String && !from.Nested():
+	case from.Kind == schema.String && to.Kind != schema.Boolean && !to.Nested():
+	default:
 		syntax.Fail("a value of type %v is in a place where %v is needed", from, to)
 	}
 	return c.cast(v, to)

@@ -45,9 +45,10 @@ func (c *compiler) join(node *syntax.Join, e env) relation {
 				side[i].shadowed = side[i].shadowed || strings.EqualFold(side[i].field.Name, name)
 			}
 		}
-		if node.Kind == "RIGHT" {
+		switch node.Kind {
+		case "RIGHT":
 			a = b
-		} else if node.Kind == "FULL" {
+		case "FULL":
 			a.value = coalesce(c, []value{a.value, b.value})
 		}
 		a.table = ""

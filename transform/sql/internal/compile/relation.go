@@ -164,6 +164,7 @@ func (c *compiler) setOp(node *syntax.SetOp, e env) relation {
 		other := right.columns[i]
 		t := wider(col.typ, other.typ)
 		col.value, other.value, col.fromFlag = c.cast(col.value, t), c.cast(other.value, t), col.fromFlag && other.fromFlag
+		col.field.Default = nil // which may not fit the wider type
 		r.columns = append(r.columns, first.add(col))
 		second.add(other)
 	}

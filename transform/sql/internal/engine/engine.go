@@ -184,7 +184,6 @@ func (e *Engine) Run(rows *column.Batch) iter.Seq2[*column.Batch, error] {
 		e.feed.set(rows, 0)
 		var result duck.Result
 		defer duck.DestroyResult(&result)
-		//nolint:staticcheck // the C interface has no other way to stream a result
 		running := duck.ExecutePreparedStreaming(e.query, &result) == duck.StateSuccess
 		for running {
 			out := column.NewBatch(e.result)
