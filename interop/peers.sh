@@ -5,13 +5,17 @@
 set -eu
 
 peers=${HUDI_PEERS:-$(cd "$(dirname "$0")/.." && pwd)/.cache/peers}
-packages="pyspark==3.5.10 hudi==0.5.0 deltalake==1.8.0 pyarrow==27.0.0 duckdb==2.0.1"
+spark=3.5.10
+packages="pyspark==$spark hudi==0.5.0 deltalake==1.8.0 pyarrow==27.0.0 duckdb==2.0.1"
 releases="0.15.0 1.0.2 1.1.1"
 bundle=hudi-spark3.5-bundle_2.12
 minio=2025.01.20.14.49.07
 gcs=v1.56.1
 azurite=3.35.0
 hadoop=3.4.1
+kafka=4.4.0
+postgresql=18.6
+debezium=3.7.1.Final
 
 need() {
 	command -v "$1" >/dev/null || { echo "$0: $1 is not installed" >&2; exit 1; }
@@ -21,13 +25,39 @@ need() {
 server() {
 	[ -f "$1/.version-$2" ] && return
 	rm -rf "$1"
-	"install_$1" "$PWD/$1"
+	"install_$(echo "$1" | tr - _)" "$PWD/$1"
 	touch "$1/.version-$2"
 }
 
-install_minio() {
+from_conda() {
 	need micromamba
-	micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "minio-server=$minio"
+	micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2"
+}
+
+# from_maven FOLDER GROUP:ARTIFACT:VERSION... copies jars and all that they need to run, except Hadoop, which PySpark has.
+from_maven() {
+	need mvn
+	folder=$1
+	shift
+	mkdir "$folder"
+	no_hadoop='<exclusions><exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion></exclusions>'
+	{
+		echo '<project><modelVersion>4.0.0</modelVersion><groupId>peers</groupId><artifactId>peers</artifactId><version>0</version><dependencies>'
+		printf '%s\n' "$@" | while IFS=: read -r group artifact version; do
+			echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId><version>$version</version>$no_hadoop</dependency>"
+		done
+		echo '</dependencies></project>'
+	} >"$folder/pom.xml"
+	mvn --quiet --batch-mode --file "$folder/pom.xml" dependency:copy-dependencies -DincludeScope=runtime "-DoutputDirectory=$folder"
+}
+
+install_minio() { from_conda "$1" "minio-server=$minio"; }
+install_postgresql() { from_conda "$1" "postgresql=$postgresql"; }
+install_kafka() { from_maven "$1" "org.apache.kafka:kafka_2.13:$kafka"; }
+install_spark_kafka() { from_maven "$1" "org.apache.spark:spark-sql-kafka-0-10_2.12:$spark"; }
+
+install_debezium() {
+	from_maven "$1" "io.debezium:debezium-embedded:$debezium" "io.debezium:debezium-connector-postgres:$debezium" org.slf4j:slf4j-simple:1.7.36
 }
 
 install_gcs() {
@@ -55,8 +85,6 @@ copy_jar() {
 
 need java
 mkdir -p "$peers/jars"
-"$(dirname "$0")/peers-kafka.sh" "$peers"
-"$(dirname "$0")/peers-databases.sh" "$peers"
 cd "$peers"
 
 if [ ! -x venv/bin/pip ]; then
@@ -80,5 +108,9 @@ server minio $minio
 server azurite $azurite
 server hadoop $hadoop
 server gcs $gcs
+server kafka $kafka
+server spark-kafka $spark
+server postgresql $postgresql
+server debezium $debezium
 
 echo "The peers are in $PWD"

@@ -86,7 +86,9 @@ func (p *pipeline) batches(ctx context.Context) iter.Seq2[source.Batch, error] {
 		}
 	}
 	batches := p.withoutBad(ctx, parallel.Flatten(ctx, runtime.GOMAXPROCS(0), 1, tasks), func(n int) error {
-		p.rows += int64(n)
+		if p.rows += int64(n); p.Schema == nil {
+			return errs.New(errs.Invalid, "the source gave rows in a round that has no schema")
+		}
 		return p.limiter.Wait(ctx, n)
 	})
 	for _, step := range p.steps {

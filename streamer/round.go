@@ -1,6 +1,7 @@
 package streamer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -54,6 +55,12 @@ func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err er
 	if err != nil {
 		return false, err
 	}
+	// The schema may have changed for records that arrived while the round was being planned.
+	if request.Schema != nil && round.Parts != nil {
+		if now, err := r.SourceSchema(ctx); err != nil || now == nil || !now.Row().Equal(request.Schema.Row()) {
+			return false, cmp.Or(err, source.ErrSchemaChanged)
+		}
+	}
 	p, err := r.bind(ctx, round, request.Schema)
 	if err == nil && p.stored != nil {
 		err = r.prepareTarget(ctx, p)
@@ -62,31 +69,39 @@ func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err er
 		return false, err
 	}
 	// A checkpoint that was given or ignored is committed even so, or the next run would apply it again.
-	stored, _ := timeline.ProgressOf(r.checkpoint)
-	moved := round.End != from || r.progress != stored && r.progress.Checkpoint+r.progress.Ignore != ""
+	moved := round.End != from || r.progress != r.stored && r.progress.Checkpoint+r.progress.Ignore != ""
 	if hadRows = round.Parts != nil; r.table == nil || !hadRows && (!moved || r.SkipCheckpoint) && !r.CommitUnchanged {
-		if r.progress.Checkpoint, r.progress.State, r.given = round.End.Checkpoint, round.End.State, false; tellIfEmpty {
+		if err = r.pass(ctx, p); err == nil && tellIfEmpty {
 			r.Logger.InfoContext(ctx, "nothing to write", "checkpoint", from.Checkpoint, "why", round.Summary)
 		}
-		return false, r.drain(ctx, p)
+		return hadRows, err
 	}
 	r.Logger.InfoContext(ctx, "reading", "checkpoint", from.Checkpoint, "ranges", round.Summary)
 	return hadRows, r.write(ctx, p)
 }
 
-// drain reads a round that has no schema, so that the source can learn one.
-func (r *run) drain(ctx context.Context, p *pipeline) error {
+// pass moves past a round without a commit. One that has no schema is read, so that the source can learn one.
+func (r *run) pass(ctx context.Context, p *pipeline) error {
 	for _, err := range p.batches(ctx) {
 		if err != nil {
 			return err
 		}
 	}
-	return r.rejects.flush(ctx)
+	if err := r.rejects.flush(ctx); err != nil {
+		return err
+	}
+	r.progress, r.given = r.after(p), false
+	return r.park(ctx, r.progress)
+}
+
+func (r *run) after(p *pipeline) timeline.Progress {
+	next := r.progress
+	next.Checkpoint, next.State = p.End.Checkpoint, p.End.State
+	return next
 }
 
 func (r *run) write(ctx context.Context, p *pipeline) error {
-	started, next := time.Now(), r.progress
-	next.Checkpoint, next.State = p.End.Checkpoint, p.End.State
+	started, next := time.Now(), r.after(p)
 	checkpoint, opts := r.checkpoint.Next(next.String()), slices.Concat(r.WriteOptions, r.optionsFor(p))
 	if !r.SkipCheckpoint {
 		opts = append(opts, table.WithCheckpoint(checkpoint))
@@ -132,7 +147,7 @@ func (r *run) write(ctx context.Context, p *pipeline) error {
 			return current.err
 		}
 	}
-	r.flight, r.checkpoint, r.progress, r.given = current, checkpoint, next, false
+	r.flight, r.checkpoint, r.stored, r.progress, r.given = current, checkpoint, next, next, false
 	return nil
 }
 

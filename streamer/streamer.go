@@ -7,11 +7,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/pace"
+	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/source"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
@@ -83,6 +85,7 @@ type run struct {
 	// checkpoint and progress are those of the last round that was read, which flight may still be committing.
 	checkpoint table.Checkpoint
 	progress   timeline.Progress
+	stored     timeline.Progress // differs from progress until a start that was given, or a move with no rows, is written
 	given      bool
 	flight     *flight
 }
@@ -138,11 +141,11 @@ func (r *run) resume(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	stored, err := timeline.ProgressOf(r.checkpoint)
+	stored, err := r.storedProgress(ctx)
 	if err != nil {
-		return errs.New(errs.Corrupt, "the table's streamer checkpoint is corrupt: %w", err)
+		return err
 	}
-	r.progress, r.given = timeline.Progress{Reset: r.Checkpoint, Ignore: r.IgnoreCheckpoint}, false
+	r.stored, r.progress, r.given = stored, timeline.Progress{Reset: r.Checkpoint, Ignore: r.IgnoreCheckpoint}, false
 	switch ignored := r.IgnoreCheckpoint != "" && r.IgnoreCheckpoint != stored.Ignore; {
 	case r.Checkpoint != "" && (ignored || r.Checkpoint != stored.Reset):
 		r.progress.Checkpoint, r.given = r.Checkpoint, true
@@ -207,6 +210,8 @@ func (r *run) insistOnRound(ctx context.Context, tellIfEmpty bool) (hadRows bool
 			if err := pace.Sleep(ctx, r.RetryInterval); err != nil {
 				return false, err
 			}
+		case errors.Is(err, rows.ErrMissingField):
+			return false, fmt.Errorf("%w; if the source has dropped it, declare a schema in which it is nullable", err)
 		default:
 			return hadRows, err
 		}

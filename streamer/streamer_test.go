@@ -372,3 +372,20 @@ func TestAnotherTableIsFollowedWithItsDeletes(t *testing.T) {
 	s.Target, s.Source, s.Operation, s.Checkpoint = inMemory(), &incremental.Source{Table: origin, NoDeletes: true}, timeline.OpInsert, "resumeFromInstantRequestTime:"+first
 	runTo(t, s, "{1 b x} {3 c y}")
 }
+
+func TestAFieldDeclaredWhileARoundIsPlannedIsKept(t *testing.T) {
+	type noted struct {
+		order
+		Note string `hudi:"note"`
+	}
+	s, _ := streamOf[order](`{"id":1,"status":"a","day":"d","note":"late"}`)
+	next := schema.Of[order]()
+	s.SourceSchema = func(context.Context) (now *schema.Schema, _ error) {
+		now, next = next, schema.Of[noted]()
+		return now, nil
+	}
+	runTo(t, s, "{1 a d}")
+	if got := fmt.Sprint(rowsOf[noted](t, s.Target)); got != "[{{1 a d} late}]" {
+		t.Error(got)
+	}
+}

@@ -137,3 +137,20 @@ func TestStreamCarriesDeletesThroughSQLAndOnToAnotherTable(t *testing.T) {
 	j.reads("orders", "2,1,79.80")
 	j.reads("copy", "2,1,79.80")
 }
+
+func TestStreamLosesNothingWhileItLearnsTheSchema(t *testing.T) {
+	const avro = `{"type":"record","name":"order","fields":[{"name":"id","type":"long"}]}`
+	registry := srfake.New()
+	defer registry.Close()
+	registry.SeedSchema("t-value", 1, 1, sr.Schema{Schema: avro})
+	for start, want := range map[string][]string{"earliest": {"1", "2"}, "latest": {"2"}} {
+		t.Run(start, func(t *testing.T) {
+			j := withTopic(t, tutorialKafka, "schema.registry.url="+registry.URL()+","+registry.URL(), "basic.auth.user.info=me:a,b", "auto.offset.reset="+start)
+			for _, zigzag := range []string{"\x02", "\x04"} {
+				j.send("\x00\x00\x00\x00\x01" + zigzag)
+				j.streams(kafkaSource)
+			}
+			j.reads("orders", want...)
+		})
+	}
+}

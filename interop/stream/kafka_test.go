@@ -142,14 +142,12 @@ def stream_once(path, topic, servers, schema, options):
 `
 
 func startStandIn(t *testing.T) *spark.Session {
-	python, err := spark.Venv()
+	jars, err := spark.KafkaJars()
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
-	jars := testkit.Must(filepath.Glob(filepath.Join(testkit.Must(python, err), "../../../spark-kafka/*.jar")))
-	jars = slices.DeleteFunc(jars, func(jar string) bool { return strings.HasPrefix(filepath.Base(jar), "scala-") })
 	session := testkit.Must(spark.Start(context.Background(), "1.1.1", map[string]string{
-		"spark.jars": strings.Join(jars, ","), "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC",
+		"spark.jars": testkit.Must(jars, err), "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC",
 	}))
 	t.Cleanup(func() { testkit.Must(0, session.Close()) })
 	testkit.Must(0, session.Python("import json\nfrom __main__ import stored_name\n"+standIn, nil, nil))

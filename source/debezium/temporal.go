@@ -66,7 +66,7 @@ func (c *converter) appendUntoldCount(dst *column.Vector, n int64) error {
 	case c.Times != "":
 		unit = units[c.Times]
 	case !known:
-		return fmt.Errorf(`the size of %d does not tell the unit of this %v: set the option Times to "millis", "micros" or "nanos", or have the converter send schemas`, n, t.Kind)
+		return fmt.Errorf(`the size of %d does not tell the unit of this %v: set hoodie.streamer.source.kafka.debezium.time.unit (in Go, Times) to millis, micros or nanos, or have the converter send schemas`, n, t.Kind)
 	}
 	return appendCount(dst, n, t.Kind, unit)
 }

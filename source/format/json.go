@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -31,7 +32,7 @@ var (
 // Numbers are exact, a union is a plain value, and an absent field takes its default, or null if it may.
 // A field that the schema lacks is skipped, with one warning. So are tombstones, with none.
 type JSON struct {
-	// Logger is [slog.Default] if nil.
+	// Logger gets the warnings, if it is not nil.
 	Logger *slog.Logger
 
 	mu     sync.Mutex
@@ -76,14 +77,18 @@ func (j *JSON) decode(s *schema.Schema, messages []source.Message) *collector {
 	return c
 }
 
-// rejectIncomplete returns p less the rows that lack a required field.
+// rejectIncomplete returns p less the rows that lack a required field. A delete needs only its key, which the writer checks.
 func (c *collector) rejectIncomplete(p piece, fields []schema.Field, absent map[int][]int32) piece {
 	var rejected []bool
+	flag := slices.IndexFunc(fields, func(f schema.Field) bool { return f.Name == source.DeletedField })
 	for i, f := range fields {
 		if !required(f) {
 			continue
 		}
 		for _, row := range absent[i] {
+			if flag >= 0 && rows.Value(p.rows.Cols[flag], int(row)) == true {
+				continue
+			}
 			if rejected == nil {
 				rejected = make([]bool, p.rows.Len)
 			}
@@ -102,14 +107,14 @@ func (c *collector) rejectIncomplete(p piece, fields []schema.Field, absent map[
 func (j *JSON) warn(path string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.warned[path] || len(j.warned) == mostWarnings {
+	if j.Logger == nil || j.warned[path] || len(j.warned) == mostWarnings {
 		return
 	}
 	if j.warned == nil {
 		j.warned = map[string]bool{}
 	}
 	j.warned[path] = true
-	cmp.Or(j.Logger, slog.Default()).Warn("messages have a field that the schema lacks; it is skipped", "field", path)
+	j.Logger.Warn("messages have a field that the schema lacks; it is skipped", "field", path)
 }
 
 func framed(value []byte) bool {

@@ -35,7 +35,7 @@ type Options struct {
 	CommitOffsets bool
 	// AcceptDataLoss turns offsets that the topic no longer has into a warning. Their partition goes on from its first message.
 	AcceptDataLoss bool
-	// Logger is [slog.Default] if nil.
+	// Logger gets the warnings, if it is not nil.
 	Logger *slog.Logger
 }
 
@@ -48,7 +48,7 @@ type Source struct {
 // Open connects to the brokers, and checks that they have the topic.
 func Open(ctx context.Context, o Options) (*Source, error) {
 	o.MaxEvents, o.CheckpointType = cmp.Or(o.MaxEvents, defaultMaxEvents), cmp.Or(o.CheckpointType, typeString)
-	o.Logger = cmp.Or(o.Logger, slog.Default())
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	settings, err := parseSettings(o.Client)
 	if err == nil {
 		err = o.check(settings)

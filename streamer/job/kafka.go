@@ -77,18 +77,17 @@ func (j *Job) registryClient() *registry.Client {
 	setting := s.find("schema.registry.url", "properties.schema.registry.url", kafkaKey+"schema.registry.url", "avro-confluent.url", "value.avro-confluent.url", "debezium-avro-confluent.url", "value.debezium-avro-confluent.url")
 	var address string
 	if setting != nil {
-		address, _, _ = strings.Cut(strings.TrimSpace(setting.Value), ",")
+		address = setting.Value
 	} else if setting = s.find(registryKey + "url"); setting != nil {
 		address, _, _ = strings.Cut(strings.TrimSpace(setting.Value), "/subjects/")
 	}
 	s.text("basic.auth.credentials.source", "schema.registry.basic.auth.credentials.source")
-	user, password, _ := strings.Cut(s.text("basic.auth.user.info", "schema.registry.basic.auth.user.info"), ":")
+	login := s.text("basic.auth.user.info", "schema.registry.basic.auth.user.info")
 	if setting == nil {
 		return nil
 	}
-	if parsed, err := url.Parse(address); err == nil && user != "" {
-		parsed.User = url.UserPassword(user, password)
-		address = parsed.String()
+	if user, password, _ := strings.Cut(login, ":"); user != "" && !strings.Contains(address, "@") {
+		address = strings.Replace(address, "://", "://"+url.UserPassword(user, password).String()+"@", 1)
 	}
 	client, err := registry.New(address)
 	if err != nil {
@@ -100,8 +99,10 @@ func (j *Job) registryClient() *registry.Client {
 func (j *Job) decoder() source.Decoder {
 	s, schemas := j.settings, j.registryClient()
 	decimals := choice(s, "", map[string]string{"precise": "precise", "string": "string", "double": "string"}, "decimal.handling.mode")
+	times := choice(s, "", map[string]string{"millis": "millis", "micros": "micros", "nanos": "nanos"}, kafkaKey+"debezium.time.unit")
+	key := s.fields(writeKey + "recordkey.field")
 	changes := func(of debezium.Database) source.Decoder {
-		return &debezium.Decoder{Database: of, Registry: schemas, Decimals: decimals, Logger: j.env.Logger}
+		return &debezium.Decoder{Database: of, Registry: schemas, Key: key, Decimals: decimals, Times: times, Logger: j.env.Logger}
 	}
 	byFormat := func() map[string]source.Decoder {
 		return map[string]source.Decoder{
@@ -124,7 +125,7 @@ func (j *Job) decoder() source.Decoder {
 	s.within(choice(s, false, map[string]bool{"kafka": false, "upsert-kafka": true, "hudi": false}, "connector"), func() {
 		keys := byFormat()
 		maps.DeleteFunc(keys, func(name string, _ source.Decoder) bool { return strings.HasPrefix(name, "debezium") })
-		upserts := format.Upserts{Key: choice(s, keys["json"], keys, "key.format"), Value: decoder, KeyFields: s.fields(writeKey + "recordkey.field")}
+		upserts := format.Upserts{Key: choice(s, keys["json"], keys, "key.format"), Value: decoder, KeyFields: key}
 		choice(s, true, map[string]bool{"ALL": true}, "value.fields-include")
 		if len(upserts.KeyFields) == 0 {
 			s.lack("upsert-kafka needs %srecordkey.field", writeKey)

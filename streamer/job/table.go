@@ -219,7 +219,7 @@ func (j *Job) files() change {
 
 func (j *Job) services() change {
 	compaction, clustering, retention := j.compaction(), j.clustering(), j.retention()
-	return func(c *table.Config, isNew bool) error {
+	return func(c *table.Config, _ bool) error {
 		if compaction.Commits > 0 || compaction.Elapsed > 0 {
 			c.Compaction.Commits, c.Compaction.Elapsed, c.Compaction.Both = compaction.Commits, compaction.Elapsed, compaction.Both
 		}
@@ -228,7 +228,7 @@ func (j *Job) services() change {
 		keeps := func(r table.Retention) bool { return r.Commits > 0 || r.Age > 0 || r.FileVersions > 0 }
 		if keeps(retention) {
 			c.Retention.Commits, c.Retention.Age, c.Retention.FileVersions = retention.Commits, retention.Age, retention.FileVersions
-		} else if !keeps(c.Retention) && !isNew { // the job that this one replaces cleaned the table
+		} else if !keeps(c.Retention) { // also on Spark's table, since the job that this one replaces cleaned it
 			c.Retention.Commits, c.Retention.Age = 10, 15*time.Minute
 		}
 		c.Retention.ActiveCommits = cmp.Or(retention.ActiveCommits, c.Retention.ActiveCommits)

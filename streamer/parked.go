@@ -1,0 +1,43 @@
+package streamer
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/storage"
+	"github.com/hudi-go/hudi/table"
+	"github.com/hudi-go/hudi/timeline"
+)
+
+// parkedKey holds the position until there is a schema, and so a table to commit it to.
+// Otherwise a job that starts from "latest" would skip to the end again on each run.
+const parkedKey = ".hoodie/.aux/hudi-go-streamer.json"
+
+func (r *run) park(ctx context.Context, p timeline.Progress) error {
+	if r.SkipCheckpoint || r.table != nil || p == r.stored {
+		return nil
+	}
+	r.stored = p
+	return r.Target.Put(ctx, parkedKey, []byte(p.String()), storage.PutOptions{})
+}
+
+// storedProgress is that of the last commit or, before the first, the parked one.
+func (r *run) storedProgress(ctx context.Context) (timeline.Progress, error) {
+	if r.checkpoint.Position != "" || r.SkipCheckpoint {
+		return progressOf(r.checkpoint)
+	}
+	text, err := r.Target.Read(ctx, parkedKey)
+	if err != nil && !errors.Is(err, table.ErrNotFound) {
+		return timeline.Progress{}, err
+	}
+	return progressOf(table.Checkpoint{Position: string(text)})
+}
+
+func progressOf(c table.Checkpoint) (timeline.Progress, error) {
+	p, err := timeline.ProgressOf(c)
+	if err != nil {
+		return p, errs.New(errs.Corrupt, "the table's streamer checkpoint is corrupt: %w", err)
+	}
+	return p, nil
+}
