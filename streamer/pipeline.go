@@ -6,6 +6,7 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/hudi-go/hudi/internal/errs"
@@ -68,7 +69,7 @@ func (r *run) bind(ctx context.Context, round *source.Round, declared *schema.Sc
 	}
 	// The delete flag is an instruction, and a column only if the user has declared it.
 	if hasDeletes(p.stored) && !hasDeletes(cmp.Or(p.target, declared)) {
-		p.stored = p.stored.With(slices.DeleteFunc(slices.Clone(p.stored.Fields()), func(f schema.Field) bool { return f.Name == source.DeletedField })...)
+		p.stored = p.stored.With(slices.DeleteFunc(slices.Clone(p.stored.Fields()), func(f schema.Field) bool { return strings.EqualFold(f.Name, source.DeletedField) })...)
 	}
 	return p, nil
 }

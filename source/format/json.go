@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -80,7 +81,7 @@ func (j *JSON) decode(s *schema.Schema, messages []source.Message) *collector {
 // rejectIncomplete returns p less the rows that lack a required field. A delete needs only its key, which the writer checks.
 func (c *collector) rejectIncomplete(p piece, fields []schema.Field, absent map[int][]int32) piece {
 	var rejected []bool
-	flag := slices.IndexFunc(fields, func(f schema.Field) bool { return f.Name == source.DeletedField })
+	flag := slices.IndexFunc(fields, func(f schema.Field) bool { return strings.EqualFold(f.Name, source.DeletedField) })
 	for i, f := range fields {
 		if !required(f) {
 			continue
