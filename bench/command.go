@@ -55,6 +55,7 @@ func readArguments(j *job) []string {
 // runCommand sends standard output to out, or if that is nil to the null device.
 func runCommand(ctx context.Context, j *job, args []string, out io.Writer) (peakRSS int64, _ error) {
 	var messages strings.Builder
+	forgetPeakRSS()
 	cmd := exec.CommandContext(ctx, j.Command, args...)
 	cmd.Stdout, cmd.Stderr = out, &messages
 	if err := cmd.Run(); err != nil {

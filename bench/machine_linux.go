@@ -11,6 +11,9 @@ import (
 
 func syncDisks() { syscall.Sync() }
 
+// forgetPeakRSS keeps a child from reporting this process's peak as its own.
+func forgetPeakRSS() { _, _ = startMeter(os.Getpid()) }
+
 // startMeter measures a process from outside, and so in the same way for every engine.
 func startMeter(pid int) (stop func() (usage, error), _ error) {
 	dir := fmt.Sprintf("/proc/%d/", pid)

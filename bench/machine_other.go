@@ -15,6 +15,8 @@ func startMeter(int) (stop func() (usage, error), _ error) {
 	return func() (usage, error) { return usage{}, nil }, nil
 }
 
+func forgetPeakRSS() {}
+
 func exitedPeakRSS(*os.ProcessState) int64 { return 0 }
 
 func processorAndMemory() string { return "" }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -96,6 +97,7 @@ func (t *topicOfOrders) produce() {
 
 func (t *topicOfOrders) time(stream func(path string)) time.Duration {
 	j := &job{Table: filepath.Join(t.TempDir(), t.name), Query: t.data.Whole()}
+	debug.FreeOSMemory()
 	syncDisks()
 	start := time.Now()
 	stream(j.Table)

@@ -59,7 +59,11 @@ func (a *attempt) writeFiles(ctx context.Context) error {
 			bytes += int64(routed)
 		}
 	}
-	return a.RunJobs(ctx, len(jobs), bytes, 0, func(ctx context.Context, i int) error { return jobs[i](ctx) })
+	var limit int
+	if a.inserts.HasSpilled() { // the row groups that jobs read back must fit beside what the spools still hold
+		limit = max(2, a.table.Memory/(4*a.Format.GroupBytes))
+	}
+	return a.RunJobs(ctx, len(jobs), bytes, limit, func(ctx context.Context, i int) error { return jobs[i](ctx) })
 }
 
 // liveSlices returns, by partition, the slices that new rows could be added to.

@@ -127,6 +127,13 @@ func (s *Spool[K]) Held() (bytes, bins int) {
 	return s.held, s.holding
 }
 
+// HasSpilled reports whether any rows went to disk.
+func (s *Spool[K]) HasSpilled() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.file.size > 0
+}
+
 func (s *Spool[K]) hold(b *bin, bytes int) {
 	if b.held == 0 && bytes > 0 {
 		s.holding++
