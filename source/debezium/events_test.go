@@ -44,6 +44,13 @@ func TestAnUpdateOfTheKeyIsADeleteAndAnInsert(t *testing.T) {
 	decode(t, &debezium.Decoder{}, req, key+moves, key+stays, key+unknown).expect(t, want...)
 }
 
+func TestANewKeyHasNoValueToKeep(t *testing.T) {
+	const placeholder = "__debezium_unavailable_value"
+	for op, want := range map[string]string{"u": placeholder, "c": "!REPLICA IDENTITY FULL"} {
+		decode(t, &debezium.Decoder{}, source.Request{Schema: single(`"string"`)}, `{"op":"`+op+`","after":{"v":"`+placeholder+`"}}`).expectValue(t, want)
+	}
+}
+
 func TestABadEventLeavesItsNeighbours(t *testing.T) {
 	good := created(`{"id":1,"price":1}`)
 	for text, want := range map[string]string{

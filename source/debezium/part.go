@@ -7,6 +7,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/rows"
+	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
 )
 
@@ -118,12 +119,26 @@ func (p *part) add(m *source.Message) (err error) {
 	if op == opDelete {
 		return p.addRow(op, "before", e.before, &e, to)
 	}
-	if op == opUpdate && p.keyChanges(m.Key, &e, to.row) {
+	rekeyed := op == opUpdate && p.keyChanges(m.Key, &e, to.row)
+	if rekeyed {
 		if err := p.addRow(opDelete, "before", e.before, &e, to); err != nil {
 			return err
 		}
 	}
-	return p.addRow(op, "after", e.after, &e, to)
+	if err := p.addRow(op, "after", e.after, &e, to); err != nil || op == opUpdate && !rekeyed {
+		return err
+	}
+	return p.checkWhole()
+}
+
+// checkWhole refuses the last row, whose key is new, if it stands on a stored value.
+func (p *part) checkWhole() error {
+	for c, v := range p.own {
+		if kind := v.Type.Kind; (kind == schema.String || kind == schema.Bytes) && string(v.At(v.Len-1)) == unavailable {
+			return fmt.Errorf("the row has a new key, but the event leaves out the value of %q: set the table's REPLICA IDENTITY FULL, and update the row", p.columns.Fields()[c].Name)
+		}
+	}
+	return nil
 }
 
 // checkOp refuses any operation that is not a change of one row.

@@ -106,7 +106,7 @@ func TestValuesWithASchema(t *testing.T) {
 			if c.stored != "" {
 				req.Fallback = single(c.stored)
 			}
-			decode(t, &debezium.Decoder{}, req, enveloped(`{`+c.connect+`,"field":"v"}`, created(`{"v":`+c.value+`}`))).expectValue(t, c.want)
+			decode(t, &debezium.Decoder{}, req, enveloped(`{`+c.connect+`,"field":"v"}`, `{"op":"u","after":{"v":`+c.value+`}}`)).expectValue(t, c.want)
 		})
 	}
 }
