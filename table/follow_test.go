@@ -413,3 +413,24 @@ func TestARestartThatCannotHelpIsAnError(t *testing.T) {
 	_, _, err := feed(t, tbl, table.FollowOptions{Range: table.Range{End: end}, RestartIfBehind: true})
 	refused(t, err, table.ErrHistoryCleaned)
 }
+
+func TestALogThatItsWriterTookBackIsNotMissedOnceItsSliceIsCompacted(t *testing.T) {
+	loc := inMemory()
+	tbl := create(t, loc, table.Config{
+		Schema: table.SchemaOf[order](), Version: 6, Type: table.MergeOnRead,
+		Retention: table.Retention{Commits: 2, ActiveCommits: 4}, Compaction: table.Compaction{Mode: table.Manual},
+	})
+	for ts := range int64(12) {
+		upsert(t, tbl, order{1, "a", ts, "a"})
+	}
+	logs := slices.DeleteFunc(must(loc.List(t.Context(), "a", storage.ListOptions{})), func(e storage.Entry) bool { return !strings.Contains(e.Key, ".log.") })
+	slice, _, _ := strings.Cut(logs[0].Key, ".log.")
+	abandoned := slice + ".log.99_0-1-0"
+	check(t, loc.Put(t.Context(), abandoned, nil, storage.PutOptions{}))
+	listed := must(reopen(t, loc).Snapshot(t.Context()))
+	want := linesOf(must(collect(table.Scan[order](t.Context(), listed))))
+
+	check(t, loc.Delete(t.Context(), abandoned))
+	must(tbl.Compact(t.Context()))
+	testkit.SameLines(t, linesOf(must(collect(table.Scan[order](t.Context(), listed)))), want)
+}

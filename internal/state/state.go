@@ -227,3 +227,10 @@ func (s *State) Retained(ctx context.Context, q view.Query) ([]view.Slice, error
 		return now.View, nil
 	})
 }
+
+// WasAbandoned is [view.View.WasAbandoned]. It may be called under the lock.
+func (s *State) WasAbandoned(ctx context.Context, id view.GroupID, log string, cause error) bool {
+	return s.View.WasAbandoned(ctx, id, log, cause, func() (*timeline.Timeline, error) {
+		return timeline.Load(ctx, s.Loc, s.Timeline.Layout(), s.Timeline, false)
+	})
+}

@@ -226,21 +226,3 @@ func (v *View) Recorded(ctx context.Context, id GroupID, log string) (stats []ti
 	}
 	return stats, nil
 }
-
-// WasAbandoned reports whether the error from reading a log only means that its writer gave up after
-// it was listed. That can be so in version 6 alone, where a log's name does not tell its commit.
-func (v *View) WasAbandoned(ctx context.Context, id GroupID, log string, cause error) bool {
-	name, _ := ParseName(log)
-	if !v.Timeline.Layout().Legacy || !name.IsLog() || !errors.Is(cause, errs.NotFound) {
-		return false
-	}
-	// An archived commit's log is not recorded either, but is cleaned only once its slice is superseded or its group gone.
-	files, err := v.lister.Partition(ctx, id.Partition)
-	remaining := groups{}.with(files, func(Name) bool { return true })[id.FileID]
-	superseded := slices.ContainsFunc(remaining, func(e entry) bool { return !e.parsed.IsLog() && e.parsed.Instant > name.Instant })
-	if err != nil || v.Timeline.IsArchived(name.Instant) && (superseded || len(remaining) == 0) {
-		return false
-	}
-	recorded, err := v.Recorded(ctx, id, log)
-	return err == nil && len(recorded) == 0
-}
