@@ -157,10 +157,7 @@ func (d *Delta) explain(ctx context.Context, missing error) (err error) {
 	} else {
 		_, err = planDelta(ctx, d.after.state, d.Instant, d.Metadata)
 	}
-	if errors.Is(err, errs.HistoryCleaned) {
-		return err
-	}
-	return missingFile(missing)
+	return cmp.Or(err, missingFile(missing))
 }
 
 func (d *Delta) emitEvents(ctx context.Context, q *query, emit func(fileslice.Events) bool) error {

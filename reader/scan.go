@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -56,10 +57,8 @@ func (q *query) explain(ctx context.Context, err error) error {
 	}
 	again := *q
 	again.planned = false
-	if _, planErr := again.plan(ctx); errors.Is(planErr, errs.HistoryCleaned) {
-		return planErr
-	}
-	return missingFile(err)
+	_, planErr := again.plan(ctx)
+	return cmp.Or(planErr, missingFile(err))
 }
 
 // read binds the options when the iteration starts, so that any error is yielded.

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 
@@ -96,7 +97,7 @@ func withSettledLogs(ctx context.Context, s *state.State, live []view.Slice) ([]
 	for i, slice := range live {
 		live[i].Logs = slices.DeleteFunc(slice.Logs, func(log view.File) bool {
 			_, err := s.Loc.Stat(ctx, slice.Key(log.Name))
-			return s.WasAbandoned(ctx, slice.GroupID, log.Name, err)
+			return errors.Is(s.Excuse(ctx, slice.GroupID, log.Name, err), view.ErrAbandoned)
 		})
 	}
 	return live, err
@@ -197,8 +198,10 @@ func slicesOf(ctx context.Context, s *state.State, planned timeline.Instant) ([]
 			}
 			parsed, _ := view.ParseName(path.Base(name))
 			file, err := s.Loc.Stat(ctx, slice.Key(path.Base(name)))
-			if s.WasAbandoned(ctx, slice.GroupID, path.Base(name), err) {
+			if err = s.Excuse(ctx, slice.GroupID, path.Base(name), err); errors.Is(err, view.ErrAbandoned) {
 				continue
+			} else if err != nil && !errors.Is(err, errs.NotFound) {
+				return nil, err
 			}
 			if err != nil || parsed.FileID != op.FileID {
 				return nil, errs.CorruptFile(s.Timeline.Key(planned), cmp.Or(err, errs.New(errs.Corrupt, "%s is not in file group %s", name, op.FileID)))

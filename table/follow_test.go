@@ -129,6 +129,14 @@ func TestAFollowerGetsASlowCommitOnce(t *testing.T) {
 	}
 }
 
+// received returns what has been sent once all the bubble's goroutines are blocked.
+func received[T any](sent chan T) (all []T) {
+	for synctest.Wait(); len(sent) > 0; {
+		all = append(all, <-sent)
+	}
+	return all
+}
+
 func TestFollowStartsAndEndsWhereItIsTold(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		loc := inMemory()
@@ -141,9 +149,9 @@ func TestFollowStartsAndEndsWhereItIsTold(t *testing.T) {
 		expectFeed(t, tbl, table.FollowOptions{Range: table.Range{Start: table.Earliest, End: commits[1].Time}}, "i0:", "i1:")
 		expectFeed(t, tbl, table.FollowOptions{Range: table.Range{Since: commits[0].Completed, Until: commits[1].Completed}}, "i1:")
 
-		var calls []testkit.Call
+		made := make(chan testkit.Call, 1000)
 		watched := reopen(t, testkit.Intercept(loc, func(call testkit.Call, run func() error) error {
-			calls = append(calls, call)
+			made <- call
 			return run()
 		}))
 		var got []string
@@ -156,10 +164,9 @@ func TestFollowStartsAndEndsWhereItIsTold(t *testing.T) {
 		time.Sleep(time.Second)
 		upsert(t, tbl, order{7, "late", 1, "x"})
 		time.Sleep(10 * time.Second)
-		synctest.Wait()
-		calls = nil
+		received(made)
 		time.Sleep(20 * time.Second)
-		if synctest.Wait(); !slices.Equal(calls, slices.Repeat([]testkit.Call{{Op: "list", Key: ".hoodie/timeline"}}, 10)) {
+		if calls := received(made); !slices.Equal(calls, slices.Repeat([]testkit.Call{{Op: "list", Key: ".hoodie/timeline"}}, 10)) {
 			t.Errorf("ten idle polls made the calls %v", calls)
 		}
 		if following.Wait(); !slices.Equal(got, []string{"i7:late"}) {

@@ -75,17 +75,16 @@ func TestASinkThatKeepsDyingAppliesAStreamExactlyOnce(t *testing.T) {
 func TestASinkFlushesBySizeTimeAndCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, tbl := t.Context(), create(t, inMemory(), ordersConfig())
-		var flushes []string
+		flushed := make(chan string, 10)
 		sink := newSink[*order](t, tbl, table.SinkOptions{Rows: 3, Bytes: 1000, OnCommit: func(commit *table.Commit, c table.Checkpoint) {
-			flushes = append(flushes, fmt.Sprint(c.Position, ":", commit.Inserts))
+			flushed <- fmt.Sprint(c.Position, ":", commit.Inserts)
 		}})
 		after := func(err error, want ...string) {
 			t.Helper()
 			check(t, err)
-			if synctest.Wait(); !slices.Equal(flushes, want) {
+			if flushes := received(flushed); !slices.Equal(flushes, want) {
 				t.Fatalf("the flushes were %v, want %v", flushes, want)
 			}
-			flushes = nil
 		}
 		reused := &order{1, "", 1, "a"}
 		after(sink.Upsert(ctx, "1", reused))

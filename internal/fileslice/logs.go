@@ -2,6 +2,7 @@ package fileslice
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/timeline"
 )
@@ -64,7 +66,7 @@ func damaged(b block) error {
 func (r *Reader) readLog(ctx context.Context, name string) (blocks []block, _ error) {
 	s, key := r.source.State, r.Key(name)
 	data, err := s.Loc.Read(ctx, key)
-	if s.WasAbandoned(ctx, r.GroupID, name, err) {
+	if err = s.Excuse(ctx, r.GroupID, name, err); errors.Is(err, view.ErrAbandoned) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

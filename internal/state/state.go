@@ -228,9 +228,9 @@ func (s *State) Retained(ctx context.Context, q view.Query) ([]view.Slice, error
 	})
 }
 
-// WasAbandoned is [view.View.WasAbandoned]. It may be called under the lock.
-func (s *State) WasAbandoned(ctx context.Context, id view.GroupID, log string, cause error) bool {
-	return s.View.WasAbandoned(ctx, id, log, cause, func() (*timeline.Timeline, error) {
+// Excuse is [view.View.Excuse]. It may be called under the lock.
+func (s *State) Excuse(ctx context.Context, id view.GroupID, log string, cause error) error {
+	return s.View.Excuse(ctx, id, log, cause, func() (*timeline.Timeline, error) {
 		return timeline.Load(ctx, s.Loc, s.Timeline.Layout(), s.Timeline, false)
 	})
 }
