@@ -9,11 +9,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/schema"
 )
 
-// DeletedField is the boolean column that makes a row a delete of its key.
-const DeletedField = "_hoodie_is_deleted"
+// DeletedField is the boolean column that makes a row a delete of its key. Like any field, it matches in any letter case.
+const DeletedField = meta.IsDeleted
 
 // Source is a stream that can be read again from any position that it has given.
 type Source interface {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/encode"
@@ -95,7 +94,7 @@ func (c *chunk) shape(kept []int32) (_ *rows.Input, err error) {
 	if len(kept) < values.Len {
 		values = values.Take(kept)
 	}
-	flag := slices.IndexFunc(fields, func(f schema.Field) bool { return strings.EqualFold(f.Name, source.DeletedField) })
+	flag := (&schema.Type{Fields: fields}).FieldIndex(source.DeletedField)
 	var deletes []int32
 	if c.Changelog && flag >= 0 {
 		deletes = column.Where(values.Len, func(row int) bool { return rows.Value(values.Cols[flag], row) == true })

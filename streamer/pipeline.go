@@ -5,11 +5,10 @@ import (
 	"context"
 	"iter"
 	"runtime"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/pace"
 	"github.com/hudi-go/hudi/internal/parallel"
 	"github.com/hudi-go/hudi/schema"
@@ -68,8 +67,8 @@ func (r *run) bind(ctx context.Context, round *source.Round, declared *schema.Sc
 		}
 	}
 	// The delete flag is an instruction, and a column only if the user has declared it.
-	if hasDeletes(p.stored) && !hasDeletes(cmp.Or(p.target, declared)) {
-		p.stored = p.stored.With(slices.DeleteFunc(slices.Clone(p.stored.Fields()), func(f schema.Field) bool { return strings.EqualFold(f.Name, source.DeletedField) })...)
+	if p.stored != nil && !hasDeletes(cmp.Or(p.target, declared)) {
+		p.stored = meta.WithoutDeleteFlag(p.stored)
 	}
 	return p, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
+	"github.com/hudi-go/hudi/source/dfs"
 	"github.com/hudi-go/hudi/source/format"
 	"github.com/hudi-go/hudi/source/incremental"
 	"github.com/hudi-go/hudi/storage"
@@ -387,5 +388,44 @@ func TestAFieldDeclaredWhileARoundIsPlannedIsKept(t *testing.T) {
 	runTo(t, s, "{1 a d}")
 	if got := fmt.Sprint(rowsOf[noted](t, s.Target)); got != "[{{1 a d} late}]" {
 		t.Error(got)
+	}
+}
+
+func TestTheDeleteFlagMatchesInAnyCase(t *testing.T) {
+	type shouted struct {
+		order
+		Deleted *bool `hudi:"_HOODIE_IS_DELETED"`
+	}
+	s, from := streamOf[order]()
+	from.add(1, "a", "x")
+	s.Transformers = []transform.Transformer{transform.Func(func(in shouted) (shouted, error) { return in, nil })}
+	runTo(t, s, "{1 a x}")
+
+	origin := must(table.Create(t.Context(), inMemory(), table.Config{Schema: schema.Of[shouted]()}))
+	s, _ = streamOf[order]()
+	s.SourceSchema, s.Source = nil, &incremental.Source{Table: origin}
+	must(origin.Upsert(t.Context(), table.Structs([]shouted{{order: order{1, "a", "x"}}, {order: order{2, "a", "x"}}})))
+	runTo(t, s, "{1 a x} {2 a x}")
+	must(origin.Upsert(t.Context(), table.Structs([]shouted{{order{1, "a", "x"}, new(true)}})))
+	runTo(t, s, "{2 a x}")
+}
+
+// land puts a file where a source of files finds it.
+func land(t *testing.T, root storage.Location, name, content string) {
+	must(0, root.Put(t.Context(), name, []byte(content), storage.PutOptions{}))
+}
+
+func TestDeletesCountWhenTheSchemaIsTheTables(t *testing.T) {
+	const deletes = `{"id":1,"status":"a","day":"x","_hoodie_is_deleted":true}`
+	files := &dfs.Source{Root: inMemory()}
+	land(t, files.Root, "a.json", deletes)
+	for _, from := range []source.Source{files, &topic{messages: []string{deletes}}} {
+		s, _ := streamOf[order]()
+		s.Source, s.SourceSchema = from, nil
+		loaded := must(table.Create(t.Context(), s.Target, table.Config{Schema: schema.Of[order]()}))
+		must(loaded.Insert(t.Context(), table.Structs([]order{{1, "a", "x"}, {2, "a", "x"}})))
+		if runTo(t, s, "{2 a x}"); len(must(table.Open(t.Context(), s.Target)).Config().Schema.Fields()) != 3 {
+			t.Error("the flag has become a column")
+		}
 	}
 }

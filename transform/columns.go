@@ -10,6 +10,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
@@ -114,7 +115,7 @@ func DropDeletes() Transformer {
 		if flag < 0 {
 			return batchwise(in, func(b source.Batch) (source.Batch, error) { return b, nil })
 		}
-		out := in.With(slices.Delete(slices.Clone(in.Fields()), flag, flag+1)...)
+		out := meta.WithoutDeleteFlag(in)
 		return batchwise(out, func(b source.Batch) (source.Batch, error) {
 			values, err := columnsOf(b, in)
 			if err != nil {

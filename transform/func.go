@@ -7,6 +7,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
@@ -28,7 +29,7 @@ func Func[In, Out any](change func(In) (Out, error)) Transformer {
 			return Step{}, err
 		}
 		for _, name := range names {
-			if in.Row().FieldIndex(name) < 0 && name != source.DeletedField {
+			if meta.WithDeleteFlag(in).Row().FieldIndex(name) < 0 {
 				return Step{}, errs.New(errs.SchemaMismatch, "the function takes the field %q, which is not among %v", name, in)
 			}
 		}

@@ -53,3 +53,20 @@ func Without(s *schema.Schema) *schema.Schema {
 	}
 	return s.With(fields...)
 }
+
+// WithDeleteFlag returns s with a nullable [IsDeleted], unless it has that field or is nil.
+func WithDeleteFlag(s *schema.Schema) *schema.Schema {
+	if s == nil || s.Row().FieldIndex(IsDeleted) >= 0 {
+		return s
+	}
+	return s.With(append(slices.Clip(s.Fields()), schema.Field{Name: IsDeleted, Type: &schema.Type{Kind: schema.Boolean, Nullable: true}})...)
+}
+
+// WithoutDeleteFlag returns s without [IsDeleted], in whatever letter case it has that.
+func WithoutDeleteFlag(s *schema.Schema) *schema.Schema {
+	flag := s.Row().FieldIndex(IsDeleted)
+	if flag < 0 {
+		return s
+	}
+	return s.With(slices.Delete(slices.Clone(s.Fields()), flag, flag+1)...)
+}

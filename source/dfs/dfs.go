@@ -15,6 +15,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/decode"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
@@ -84,7 +85,7 @@ func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, err
 		isTyped = isTyped && declares
 	}
 	if round.Schema = r.Schema; round.Schema == nil && !isTyped {
-		round.Schema = r.Fallback
+		round.Schema = meta.WithDeleteFlag(r.Fallback)
 	}
 	if round.Schema == nil {
 		if round.Schema, err = decode.Infer(ctx, contents...); err != nil {

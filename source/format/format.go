@@ -76,9 +76,8 @@ func without(s *schema.Schema, fields ...schema.Field) *schema.Schema {
 	if s == nil {
 		return nil
 	}
-	kept := slices.DeleteFunc(slices.Clone(s.Fields()), func(f schema.Field) bool {
-		return slices.ContainsFunc(fields, func(unwanted schema.Field) bool { return unwanted.Name == f.Name })
-	})
+	unwanted := &schema.Type{Fields: fields}
+	kept := slices.DeleteFunc(slices.Clone(s.Fields()), func(f schema.Field) bool { return unwanted.FieldIndex(f.Name) >= 0 })
 	if len(kept) == len(s.Fields()) {
 		return s
 	}

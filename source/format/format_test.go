@@ -131,5 +131,5 @@ func TestOffsetsAreThoseOfEachRowsMessage(t *testing.T) {
 	expect(t, decode(t, format.WithOffsets(twice{&format.JSON{}}), r, tombstone, row), "1: 1 a 1 2 1001 <nil>", "1: 1 a 1 2 1001 <nil>")
 
 	table := testkit.Must(d.Prepare(t.Context(), r)).Schema
-	expect(t, decode(t, d, source.Request{Fallback: table}, row), "0: 1 a 0 2 1000 <nil>")
+	expect(t, decode(t, d, source.Request{Fallback: table}, row), "0: 1 a <nil> 0 2 1000 <nil>")
 }

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/decode"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
@@ -42,7 +41,7 @@ type JSON struct {
 
 // Prepare implements [source.Decoder].
 func (j *JSON) Prepare(_ context.Context, r source.Request) (source.Decoding, error) {
-	s := cmp.Or(r.Schema, r.Fallback)
+	s := cmp.Or(r.Schema, meta.WithDeleteFlag(r.Fallback))
 	if s == nil {
 		return source.Decoding{}, errs.New(errs.Invalid,
 			"JSON messages need a schema, and there is no table to take one from: set hoodie.streamer.schemaprovider.source.schema.file")
@@ -74,15 +73,15 @@ func (j *JSON) decode(s *schema.Schema, messages []source.Message) *collector {
 		}
 	}
 	in := decoder.Take()
-	c.add(c.rejectIncomplete(piece{&in.Batch, from}, s.Fields(), in.Absent))
+	c.add(c.rejectIncomplete(piece{&in.Batch, from}, s.Row(), in.Absent))
 	return c
 }
 
 // rejectIncomplete returns p less the rows that lack a required field. A delete needs only its key, which the writer checks.
-func (c *collector) rejectIncomplete(p piece, fields []schema.Field, absent map[int][]int32) piece {
+func (c *collector) rejectIncomplete(p piece, t *schema.Type, absent map[int][]int32) piece {
 	var rejected []bool
-	flag := slices.IndexFunc(fields, func(f schema.Field) bool { return strings.EqualFold(f.Name, source.DeletedField) })
-	for i, f := range fields {
+	flag := t.FieldIndex(source.DeletedField)
+	for i, f := range t.Fields {
 		if !required(f) {
 			continue
 		}

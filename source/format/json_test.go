@@ -22,7 +22,7 @@ func TestJSON(t *testing.T) {
 }
 
 func TestJSONTakesTheTablesSchemaOrFails(t *testing.T) {
-	expect(t, decode(t, &format.JSON{}, source.Request{Fallback: notes}, `{"id":1,"note":"a"}`), "0: 1 a")
+	expect(t, decode(t, &format.JSON{}, source.Request{Fallback: notes}, `{"id":1,"note":"a"}`), "0: 1 a <nil>")
 	if _, err := new(format.JSON).Prepare(t.Context(), source.Request{}); err == nil || !strings.Contains(err.Error(), "schema.file") {
 		t.Error(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
@@ -91,11 +92,9 @@ func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, err
 	if err != nil || len(events[1].Type.Fields) == 0 {
 		return round, err
 	}
-	fields := events[1].Type.Fields
-	if !s.NoDeletes {
-		fields = append(slices.DeleteFunc(slices.Clone(fields), func(f schema.Field) bool { return f.Name == source.DeletedField }), schema.Field{Name: source.DeletedField, Type: flagType})
+	if round.Schema = schema.New(events[1].Type.Fields...); !s.NoDeletes {
+		round.Schema = schema.New(append(slices.Clip(meta.WithoutDeleteFlag(round.Schema).Fields()), schema.Field{Name: source.DeletedField, Type: flagType})...)
 	}
-	round.Schema = schema.New(fields...)
 	round.Parts = s.partsOf(ctx, deltas, round.Schema)
 	return round, nil
 }
@@ -132,8 +131,9 @@ func (s *Source) rowsOf(events arrow.RecordBatch, as *schema.Schema) arrow.Recor
 		image = events.Column(1).(*array.Struct)
 	}
 	var columns []arrow.Array
+	flagAt := as.Row().FieldIndex(source.DeletedField)
 	for i, f := range image.DataType().(*arrow.StructType).Fields() {
-		if f.Name != source.DeletedField || s.NoDeletes {
+		if s.NoDeletes || as.Row().FieldIndex(f.Name) != flagAt {
 			columns = append(columns, image.Field(i))
 		}
 	}
@@ -141,7 +141,7 @@ func (s *Source) rowsOf(events arrow.RecordBatch, as *schema.Schema) arrow.Recor
 		flag := column.New(flagType)
 		_ = flag.AppendBool(deletes) // which fits
 		flags := &column.Batch{Len: image.Len(), Cols: []*column.Vector{flag.Take(make([]int32, image.Len()))}}
-		columns = append(columns, rows.ToArrow(flags, schema.New(as.Fields()[len(columns)]).Arrow()).Column(0))
+		columns = append(columns, rows.ToArrow(flags, schema.New(as.Fields()[flagAt]).Arrow()).Column(0))
 	}
 	return array.NewRecordBatch(as.Arrow(), columns, events.NumRows())
 }
