@@ -3,14 +3,17 @@ package streamer
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"runtime"
 	"sync/atomic"
 
+	"github.com/hudi-go/hudi/internal/encode"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/pace"
 	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
 	"github.com/hudi-go/hudi/transform"
@@ -26,10 +29,10 @@ type pipeline struct {
 	// target is what the steps' output is cut down to, or nil.
 	target *schema.Schema
 
-	rejects *rejects
-	limiter pace.Limiter
-	rows    int64
-	bad     atomic.Int64
+	rejects   *rejects
+	limiter   pace.Limiter
+	rows      int64 // that the source gave
+	bad, kept atomic.Int64
 }
 
 func hasDeletes(s *schema.Schema) bool {
@@ -98,8 +101,10 @@ func (p *pipeline) batches(ctx context.Context) iter.Seq2[source.Batch, error] {
 }
 
 // withoutBad rejects the bad records, and passes on the batches that have rows, once admit has let them.
+// Each row of those has an origin.
 func (p *pipeline) withoutBad(ctx context.Context, batches iter.Seq2[source.Batch, error], admit func(rows int) error) iter.Seq2[source.Batch, error] {
 	return func(yield func(source.Batch, error) bool) {
+		var before int
 		for b, err := range batches {
 			for i := 0; i < len(b.Bad) && err == nil; i++ {
 				err = p.reject(ctx, b.Bad[i])
@@ -107,12 +112,31 @@ func (p *pipeline) withoutBad(ctx context.Context, batches iter.Seq2[source.Batc
 			if b.Bad = nil; err == nil && (b.Rows == nil || b.Rows.NumRows() == 0) {
 				continue
 			} else if err == nil {
-				err = admit(int(b.Rows.NumRows()))
+				n := int(b.Rows.NumRows())
+				b.Origin, before, err = p.originsOf(b, before), before+n, admit(n)
 			}
 			if !yield(b, err) || err != nil {
 				return
 			}
 		}
+	}
+}
+
+// originsOf makes up what a batch does not say of its records, so that the error table can tell them apart and has their values.
+func (p *pipeline) originsOf(b source.Batch, before int) func(int) source.Record {
+	return func(row int) (r source.Record) {
+		if b.Origin != nil {
+			r = b.Origin(row)
+		} else {
+			r.Place = fmt.Sprintf("row %d of the round that ends at %s", before+row+1, p.End.Checkpoint)
+		}
+		if r.Raw != nil {
+			return r
+		}
+		if values, fields, err := rows.FromArrow(b.Rows, row, row+1); err == nil {
+			r.Raw = encode.AppendJSONRow(nil, fields, values.Cols, 0)
+		}
+		return r
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/source"
 	"github.com/hudi-go/hudi/storage"
@@ -17,7 +19,9 @@ import (
 
 // BadRecord is a row of the error table. It is committed before its round, and keyed so that a retry does not repeat it.
 type BadRecord struct {
-	Place  string `hudi:"place,key"`
+	Place string `hudi:"place,key"`
+	// Digest is a hash of the record. It tells apart those of one place, as in a file that was replaced.
+	Digest string `hudi:"digest,key"`
 	Reason string `hudi:"reason"`
 	// The record as it came is in Text if it is UTF-8, and otherwise in Bytes. If the source has not kept it, Text is its row as JSON.
 	Text  *string   `hudi:"text"`
@@ -44,7 +48,7 @@ func (r *rejects) add(ctx context.Context, bad source.BadRecord) error {
 		return errs.New(errs.Invalid, "%s: %w", bad.Place, bad.Err)
 	}
 	row := BadRecord{Place: strings.ToValidUTF8(bad.Place, "?"), Reason: strings.ToValidUTF8(fmt.Sprint(bad.Err), "?"), Seen: time.Now()}
-	if utf8.Valid(bad.Raw) {
+	if row.Digest = fmt.Sprintf("%016x", xxh3.Hash(bad.Raw)); utf8.Valid(bad.Raw) {
 		row.Text = new(string(bad.Raw))
 	} else {
 		row.Bytes = slices.Clone(bad.Raw)

@@ -3,6 +3,7 @@ package streamer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -77,8 +78,15 @@ func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err er
 		return hadRows, err
 	}
 	r.Logger.InfoContext(ctx, "reading", "checkpoint", from.Checkpoint, "ranges", round.Summary)
-	return hadRows, r.write(ctx, p)
+	if err = r.write(ctx, p); errors.Is(err, errAllBad) {
+		p.Round, p.steps = &source.Round{End: p.End}, nil
+		err = r.write(ctx, p)
+	}
+	return hadRows, err
 }
+
+// errAllBad stops an overwrite that would put nothing in place of the table only because its records are bad.
+var errAllBad = errors.New("all of the round's records are bad")
 
 // pass moves past a round without a commit. One that has no schema is read, so that the source can learn one.
 func (r *run) pass(ctx context.Context, p *pipeline) error {
@@ -106,22 +114,28 @@ func (r *run) write(ctx context.Context, p *pipeline) error {
 	if !r.SkipCheckpoint {
 		opts = append(opts, table.WithCheckpoint(checkpoint))
 	}
-	write := writes[r.operation()]
-	if p.Parts == nil && r.operation() == timeline.OpInsertOverwriteTable { // a position that only moves empties nothing
-		write = (*table.Table).Insert
+	write, overwritesAll := writes[r.operation()], r.operation() == timeline.OpInsertOverwriteTable
+	if overwritesAll && p.Parts == nil { // a position that only moves empties nothing
+		write, overwritesAll = (*table.Table).Insert, false
 	}
 	// Once its rows are in hand, the write no longer ends with the context.
 	writing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, cancel)
 	previous, current, read := r.flight, &flight{done: make(chan struct{})}, make(chan struct{})
-	rows := &feed{pipeline: p, current: r.table.Config().Schema, ingested: func(ctx context.Context) error {
+	rows := &feed{pipeline: p, current: r.table.Config().Schema, ingested: func(writing context.Context) error {
+		// A source that was stopped may have ended its parts early.
+		if detach(); ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if err := previous.wait(); err != nil {
 			return err
 		}
-		if err := r.rejects.flush(ctx); err != nil {
+		if err := r.rejects.flush(writing); err != nil {
 			return err
 		}
-		detach()
+		if overwritesAll && p.kept.Load() == 0 && p.bad.Load() > 0 {
+			return errAllBad
+		}
 		close(read)
 		return nil
 	}}
@@ -143,11 +157,11 @@ func (r *run) write(ctx context.Context, p *pipeline) error {
 		select {
 		case <-read:
 		default:
-			r.rejects.forget()
 			return current.err
 		}
 	}
-	r.flight, r.checkpoint, r.stored, r.progress, r.given = current, checkpoint, next, next, false
+	r.flight, r.checkpoint, r.sent = current, checkpoint, checkpoint
+	r.stored, r.progress, r.given = next, next, false
 	return nil
 }
 

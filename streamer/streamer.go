@@ -88,6 +88,7 @@ type run struct {
 	stored     timeline.Progress // differs from progress until a start that was given, or a move with no rows, is written
 	given      bool
 	flight     *flight
+	sent       table.Checkpoint // of the last flight
 }
 
 // Run does one round, or goes on if the streamer is continuous. When the context ends, a round
@@ -113,7 +114,8 @@ func (s Streamer) Run(ctx context.Context) (err error) {
 		if landed := r.land(); landed != nil {
 			err = landed
 		}
-		if !errors.Is(err, table.ErrStale) && !errors.Is(err, table.ErrOutcomeUnknown) || restarts == mostRestarts {
+		// Without a checkpoint nothing tells what was committed, and a restart would read it all again.
+		if !errors.Is(err, table.ErrStale) && !errors.Is(err, table.ErrOutcomeUnknown) || restarts == mostRestarts || r.SkipCheckpoint {
 			break
 		}
 		r.Logger.WarnContext(ctx, "reading the table's checkpoint again", "cause", err)
@@ -165,6 +167,9 @@ func (r *run) rounds(ctx context.Context) error {
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
+	if !r.Continuous && r.checkpoint == r.sent { // the one round was committed after all
+		return nil
+	}
 	for idle := 0; ; {
 		started, pause := time.Now(), r.Interval
 		hadRows, err := r.insistOnRound(ctx, idle == 0)
@@ -200,7 +205,9 @@ func (r *run) await(ctx context.Context, pause time.Duration) error {
 func (r *run) insistOnRound(ctx context.Context, tellIfEmpty bool) (hadRows bool, err error) {
 	const mostSchemaChanges = 1000
 	for attempts, changes := 1, 0; ; {
-		hadRows, err = r.round(ctx, tellIfEmpty)
+		if hadRows, err = r.round(ctx, tellIfEmpty); err != nil {
+			r.rejects.forget()
+		}
 		switch {
 		case errors.Is(err, source.ErrSchemaChanged) && changes < mostSchemaChanges:
 			changes++

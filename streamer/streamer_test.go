@@ -229,8 +229,11 @@ func TestABadRecordStopsTheRoundOrGoesToTheErrorTable(t *testing.T) {
 		}
 		s.Errors = inMemory()
 		runTo(t, s, "{1  d}")
-		got := must(table.Get[streamer.BadRecord](t.Context(), must(must(table.Open(t.Context(), s.Errors)).Snapshot(t.Context())), "orders partition 0 offset 3"))
-		if raw := string(got.Bytes) + *cmp.Or(got.Text, new("")); raw != bad || !strings.Contains(got.Reason, reason) {
+		var got streamer.BadRecord
+		for row, err := range table.Scan[streamer.BadRecord](t.Context(), must(must(table.Open(t.Context(), s.Errors)).Snapshot(t.Context()))) {
+			got = must(row, err)
+		}
+		if raw := string(got.Bytes) + *cmp.Or(got.Text, new("")); raw != bad || got.Place != "orders partition 0 offset 3" || !strings.Contains(got.Reason, reason) {
 			t.Errorf("the error table has %q: %s", raw, got.Reason)
 		}
 	}
@@ -428,4 +431,19 @@ func TestDeletesCountWhenTheSchemaIsTheTables(t *testing.T) {
 			t.Error("the flag has become a column")
 		}
 	}
+}
+
+func TestRowsThatLackTheMergeRulesDeleteMarkerAreRefused(t *testing.T) {
+	type projected struct {
+		order
+		LSN int64 `hudi:"_event_lsn"`
+	}
+	type event struct {
+		projected
+		Op *string `hudi:"_change_operation_type"`
+	}
+	s, from := streamOf[event](`{"id":1,"status":"","day":"d","_event_lsn":1,"_change_operation_type":"d"}`)
+	must(table.Create(t.Context(), s.Target, table.Config{Schema: schema.Of[event](), Merge: config.PostgresDebezium}))
+	from.traits.Changelog, s.Transformers = true, []transform.Transformer{transform.Func(func(p projected) (projected, error) { return p, nil })}
+	fails(t, s, "_change_operation_type")
 }

@@ -6,7 +6,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
 	"github.com/hudi-go/hudi/table"
@@ -76,12 +78,20 @@ func (r *run) prepareTarget(ctx context.Context, p *pipeline) (err error) {
 	if !r.onlyRemoves() {
 		needed = slices.Concat(c.Key, c.Partition, c.Ordering)
 	}
+	if followsDebezium(c) && op == timeline.OpUpsert && p.stored.Row().FieldIndex(meta.ChangeOperation) < 0 {
+		return errs.New(errs.SchemaMismatch, "the rows lack %s, so deletes would become rows: keep it in the transformers and the target schema", meta.ChangeOperation)
+	}
 	for _, name := range needed {
 		if _, t := p.stored.Row().Find(name); t == nil {
 			return errs.New(errs.SchemaMismatch, "the table's key, partition or ordering field %q is not among the rows' fields: %v", name, p.stored)
 		}
 	}
 	return nil
+}
+
+// followsDebezium reports whether a table tells deletes by [meta.ChangeOperation].
+func followsDebezium(c table.Config) bool {
+	return c.Merge == config.PostgresDebezium || c.Merge == config.MySQLDebezium
 }
 
 func (r *run) operation() timeline.Operation {

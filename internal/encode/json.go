@@ -11,7 +11,7 @@ import (
 
 func newJSONLines(w io.Writer, fields []schema.Field) Writer {
 	return newLineWriter(w, "", func() rowFormat {
-		return func(dst []byte, cols []*column.Vector, row int) []byte { return appendObject(dst, fields, cols, row) }
+		return func(dst []byte, cols []*column.Vector, row int) []byte { return AppendJSONRow(dst, fields, cols, row) }
 	})
 }
 
@@ -31,7 +31,7 @@ func AppendJSON(dst []byte, v *column.Vector, row int) []byte {
 	case schema.String, schema.Enum:
 		return appendString(dst, v.At(row))
 	case schema.Struct:
-		return appendObject(dst, v.Type.Fields, v.Children, row)
+		return AppendJSONRow(dst, v.Type.Fields, v.Children, row)
 	case schema.List:
 		return append(appendElements(append(dst, '['), v, row), ']')
 	case schema.Map:
@@ -58,7 +58,8 @@ func appendString(dst, text []byte) []byte {
 	return append(append(dst, text[copied:]...), '"')
 }
 
-func appendObject(dst []byte, fields []schema.Field, cols []*column.Vector, row int) []byte {
+// AppendJSONRow appends a row of some columns as an object.
+func AppendJSONRow(dst []byte, fields []schema.Field, cols []*column.Vector, row int) []byte {
 	dst = append(dst, '{')
 	for i := range fields {
 		if i > 0 {

@@ -23,6 +23,9 @@ const Operation = "_hoodie_operation"
 // IsDeleted is the ordinary boolean column that turns an upserted row into a delete.
 const IsDeleted = "_hoodie_is_deleted"
 
+// ChangeOperation is the column that has Debezium's op, of which "d" is a delete under its merge rules.
+const ChangeOperation = "_change_operation_type"
+
 // Text is the type of every meta column.
 var Text = &schema.Type{Kind: schema.String, Nullable: true}
 

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -145,7 +146,7 @@ func (w *structWriter[T]) addSparingDeletes(v *column.Vector, m memberEncoder, s
 
 func (w *structWriter[T]) flagsDelete(row unsafe.Pointer) bool {
 	for _, m := range w.members {
-		if f := w.fields[m.position]; f.Name == meta.IsDeleted {
+		if f := w.fields[m.position]; strings.EqualFold(f.Name, meta.IsDeleted) {
 			flag := column.New(f.Type)
 			return m.encode(flag, one(row).field(m.Offset)) == nil && Value(flag, 0) == true
 		}

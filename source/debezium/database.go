@@ -7,6 +7,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/merge"
+	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
 )
@@ -56,7 +57,7 @@ func (db Database) added() (leading, trailing []schema.Field) {
 		return nil, []schema.Field{{Name: source.DeletedField, Type: &schema.Type{Kind: schema.Boolean}}}
 	}
 	leading = []schema.Field{
-		{Name: "_change_operation_type", Type: nullable(schema.String)},
+		{Name: meta.ChangeOperation, Type: nullable(schema.String)},
 		{Name: "_upstream_event_processed_ts_ms", Type: nullable(schema.Long)},
 	}
 	for _, c := range sourceBlocks[db] {
