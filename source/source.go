@@ -70,6 +70,7 @@ type Traits struct {
 	// GlobalKeys says that a key names one row, whatever its partition. The table is given a global index.
 	GlobalKeys bool
 	// Unchanged, if not empty, is the text or bytes that stand for a value that an update has left as it was.
+	// It makes a bad record where the table has no value to keep, or a transformer would compute from it.
 	Unchanged string
 }
 

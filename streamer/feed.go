@@ -9,12 +9,14 @@ import (
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
+	"github.com/hudi-go/hudi/table"
 )
 
 // feed is a pipeline as the input of a write.
 type feed struct {
 	*pipeline
-	current  *schema.Schema // the table's
+	table    *table.Table
+	previous *flight
 	ingested func(context.Context) error
 }
 
@@ -26,12 +28,25 @@ func (f *feed) DeclaredSchema(context.Context) (*schema.Schema, error) {
 	if f.stored == nil {
 		return nil, nil
 	}
-	return addable(f.stored, f.current), nil
+	return addable(f.stored, f.table.Config().Schema), nil
 }
 
 // Chunks implements [rows.Source].
 func (f *feed) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.Chunk, error] {
+	if f.Unchanged != "" && len(f.table.Config().Key) > 0 {
+		return f.withoutOrphans(ctx, want, f.cut(ctx, want))
+	}
 	return func(yield func(rows.Chunk, error) bool) {
+		for c, err := range f.cut(ctx, want) {
+			if !yield(func() (*rows.Input, error) { return c.convert(ctx) }, err) {
+				return
+			}
+		}
+	}
+}
+
+func (f *feed) cut(ctx context.Context, want rows.Want) iter.Seq2[*chunk, error] {
+	return func(yield func(*chunk, error) bool) {
 		for b, err := range f.batches(ctx) {
 			if err != nil {
 				yield(nil, err)
@@ -39,8 +54,7 @@ func (f *feed) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.Chunk,
 			}
 			total := int(b.Rows.NumRows())
 			for from := 0; from < total; from += rows.ChunkRows {
-				c := &chunk{feed: f, want: want, batch: b, from: from}
-				if !yield(func() (*rows.Input, error) { return c.convert(ctx, min(from+rows.ChunkRows, total)) }, nil) {
+				if !yield(&chunk{feed: f, want: want, batch: b, from: from, to: min(from+rows.ChunkRows, total)}, nil) {
 					return
 				}
 			}
@@ -48,36 +62,41 @@ func (f *feed) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.Chunk,
 	}
 }
 
-// chunk is some rows of a batch, from a row on.
+// chunk is a range of a batch's rows.
 type chunk struct {
 	*feed
-	want  rows.Want
-	batch source.Batch
-	from  int
+	want     rows.Want
+	batch    source.Batch
+	from, to int
 
 	values *column.Batch
 	fields []schema.Field
+	some   []int32 // the rows of values that are not bad
 }
 
-func (c *chunk) convert(ctx context.Context, to int) (_ *rows.Input, err error) {
-	if c.values, c.fields, err = rows.FromArrow(c.batch.Rows, c.from, to); err != nil {
+func (c *chunk) convert(ctx context.Context) (_ *rows.Input, err error) {
+	if c.values, c.fields, err = rows.FromArrow(c.batch.Rows, c.from, c.to); err != nil {
 		return nil, err
 	}
-	kept := column.Sequence(c.values.Len)
-	if c.rejects.isEnabled() {
-		if kept, err = c.sift(ctx, kept); err != nil {
+	if c.some = column.Sequence(c.values.Len); c.rejects.isEnabled() {
+		if c.some, err = c.sift(ctx, c.some); err != nil {
 			return nil, err
 		}
 	}
-	in, err := c.shape(kept)
-	where := func(row int) string { return c.origin(kept[row]).Place }
+	c.kept.Add(int64(len(c.some)))
+	return c.input()
+}
+
+// input returns the rows that are not bad, for the writer.
+func (c *chunk) input() (*rows.Input, error) {
+	in, err := c.shape(c.some)
+	where := func(row int) string { return c.origin(c.some[row]).Place }
 	if fault, ok := rows.FaultOfRow(err); ok {
 		fault.Where = where(int(fault.Row))
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.kept.Add(int64(in.Len))
 	in.Where = where
 	return in, nil
 }

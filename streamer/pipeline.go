@@ -28,6 +28,8 @@ type pipeline struct {
 	declared bool
 	// target is what the steps' output is cut down to, or nil.
 	target *schema.Schema
+	// byOperation says that the table tells deletes by Debezium's operation.
+	byOperation bool
 
 	rejects   *rejects
 	limiter   pace.Limiter
@@ -94,8 +96,12 @@ func (p *pipeline) batches(ctx context.Context) iter.Seq2[source.Batch, error] {
 		}
 		return p.limiter.Wait(ctx, n)
 	})
+	admitAll := func(int) error { return nil }
 	for _, step := range p.steps {
-		batches = p.withoutBad(ctx, step.Apply(ctx, batches), func(int) error { return nil })
+		if p.Unchanged != "" {
+			batches = p.withoutBad(ctx, p.wholeFor(step, batches), admitAll)
+		}
+		batches = p.withoutBad(ctx, step.Apply(ctx, batches), admitAll)
 	}
 	return batches
 }

@@ -122,7 +122,7 @@ func (r *run) write(ctx context.Context, p *pipeline) error {
 	writing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, cancel)
 	previous, current, read := r.flight, &flight{done: make(chan struct{})}, make(chan struct{})
-	rows := &feed{pipeline: p, current: r.table.Config().Schema, ingested: func(writing context.Context) error {
+	rows := &feed{pipeline: p, table: r.table, previous: previous, ingested: func(writing context.Context) error {
 		// A source that was stopped may have ended its parts early.
 		if detach(); ctx.Err() != nil {
 			return ctx.Err()

@@ -78,7 +78,8 @@ func (r *run) prepareTarget(ctx context.Context, p *pipeline) (err error) {
 	if !r.onlyRemoves() {
 		needed = slices.Concat(c.Key, c.Partition, c.Ordering)
 	}
-	if followsDebezium(c) && op == timeline.OpUpsert && p.stored.Row().FieldIndex(meta.ChangeOperation) < 0 {
+	p.byOperation = c.Merge == config.PostgresDebezium || c.Merge == config.MySQLDebezium
+	if p.byOperation && op == timeline.OpUpsert && p.stored.Row().FieldIndex(meta.ChangeOperation) < 0 {
 		return errs.New(errs.SchemaMismatch, "the rows lack %s, so deletes would become rows: keep it in the transformers and the target schema", meta.ChangeOperation)
 	}
 	for _, name := range needed {
@@ -87,11 +88,6 @@ func (r *run) prepareTarget(ctx context.Context, p *pipeline) (err error) {
 		}
 	}
 	return nil
-}
-
-// followsDebezium reports whether a table tells deletes by [meta.ChangeOperation].
-func followsDebezium(c table.Config) bool {
-	return c.Merge == config.PostgresDebezium || c.Merge == config.MySQLDebezium
 }
 
 func (r *run) operation() timeline.Operation {

@@ -20,11 +20,17 @@ type binder func(in *schema.Schema) (Step, error)
 
 func (b binder) Bind(_ context.Context, in *schema.Schema) (Step, error) { return b(in) }
 
-// batchwise returns the step that changes each batch by itself.
-func batchwise(out *schema.Schema, change func(source.Batch) (source.Batch, error)) (Step, error) {
-	return Step{out, func(_ context.Context, in iter.Seq2[source.Batch, error]) iter.Seq2[source.Batch, error] {
+// batchwise returns the step that changes each batch by itself, and looks at the values of only the given fields.
+func batchwise(in, out *schema.Schema, reads []string, change func(source.Batch) (source.Batch, error)) (Step, error) {
+	var untouched []string
+	for i, f := range in.Fields() {
+		if !slices.ContainsFunc(reads, func(name string) bool { return in.Row().FieldIndex(name) == i }) {
+			untouched = append(untouched, f.Name)
+		}
+	}
+	return Step{Schema: out, Untouched: untouched, Apply: func(_ context.Context, batches iter.Seq2[source.Batch, error]) iter.Seq2[source.Batch, error] {
 		return func(yield func(source.Batch, error) bool) {
-			for b, err := range in {
+			for b, err := range batches {
 				if err == nil {
 					b, err = change(b)
 				}
@@ -65,7 +71,7 @@ func Rename(names map[string]string) Transformer {
 			fields[at].Name = names[from]
 		}
 		out := schema.New(fields...)
-		return batchwise(out, func(b source.Batch) (source.Batch, error) {
+		return batchwise(in, out, nil, func(b source.Batch) (source.Batch, error) {
 			b.Rows = array.NewRecordBatch(out.Arrow(), b.Rows.Columns(), b.Rows.NumRows())
 			return b, nil
 		})
@@ -77,7 +83,7 @@ func Flatten() Transformer {
 	return binder(func(in *schema.Schema) (Step, error) {
 		fields, paths := leavesOf(in.Row(), "", nil, false)
 		out := schema.New(fields...)
-		return batchwise(out, func(b source.Batch) (source.Batch, error) {
+		return batchwise(in, out, nil, func(b source.Batch) (source.Batch, error) {
 			values, err := columnsOf(b, in)
 			if err != nil {
 				return b, err
@@ -113,10 +119,10 @@ func DropDeletes() Transformer {
 	return binder(func(in *schema.Schema) (Step, error) {
 		flag := in.Row().FieldIndex(source.DeletedField)
 		if flag < 0 {
-			return batchwise(in, func(b source.Batch) (source.Batch, error) { return b, nil })
+			return batchwise(in, in, nil, func(b source.Batch) (source.Batch, error) { return b, nil })
 		}
 		out := meta.WithoutDeleteFlag(in)
-		return batchwise(out, func(b source.Batch) (source.Batch, error) {
+		return batchwise(in, out, []string{source.DeletedField}, func(b source.Batch) (source.Batch, error) {
 			values, err := columnsOf(b, in)
 			if err != nil {
 				return b, err
@@ -135,7 +141,7 @@ func Add(name, value string) Transformer {
 		if in.Row().FieldIndex(name) < 0 {
 			out = in.With(append(slices.Clip(in.Fields()), schema.Field{Name: name, Type: text.OrNull()})...)
 		}
-		return batchwise(out, func(b source.Batch) (source.Batch, error) {
+		return batchwise(in, out, nil, func(b source.Batch) (source.Batch, error) {
 			values, err := columnsOf(b, in)
 			if err == nil && out != in {
 				values.Cols = append(values.Cols, column.Repeat(text, value, values.Len))

@@ -42,7 +42,11 @@ func Func[In, Out any](change func(In) (Out, error)) Transformer {
 		if f.carries = f.flag >= 0 && f.out.Row().FieldIndex(source.DeletedField) < 0; f.carries {
 			f.out = f.out.With(append(slices.Clip(f.out.Fields()), in.Fields()[f.flag])...)
 		}
-		return batchwise(f.out, f.apply)
+		step, err := batchwise(in, f.out, names, f.apply)
+		if names == nil { // a map is given every field
+			step.Untouched = nil
+		}
+		return step, err
 	})
 }
 

@@ -26,4 +26,7 @@ type Step struct {
 	// its input on, and keeps the order of the rows unless it is meant to change it. Where it cannot tell
 	// what record a row came from, it leaves Origin nil.
 	Apply func(ctx context.Context, in iter.Seq2[source.Batch, error]) iter.Seq2[source.Batch, error]
+	// Untouched names the input's fields that Apply only copies to top-level fields, or drops, without a look at their values.
+	// A row that has the source's placeholder for an unchanged value in any other field is a bad record.
+	Untouched []string
 }

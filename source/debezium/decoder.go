@@ -14,9 +14,6 @@ import (
 	"github.com/hudi-go/hudi/source/registry"
 )
 
-// unavailable is what Debezium sends for a large value that an update did not touch.
-const unavailable = "__debezium_unavailable_value"
-
 // Decoder is a [source.Decoder] of one table's change events. It tells their form from
 // each message. It remembers the columns that it has seen, so give each stream its own.
 type Decoder struct {

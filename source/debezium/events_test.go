@@ -2,7 +2,10 @@ package debezium_test
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -48,6 +51,22 @@ func TestANewKeyHasNoValueToKeep(t *testing.T) {
 	const placeholder = "__debezium_unavailable_value"
 	for op, want := range map[string]string{"u": placeholder, "c": "!REPLICA IDENTITY FULL"} {
 		decode(t, &debezium.Decoder{}, source.Request{Schema: single(`"string"`)}, `{"op":"`+op+`","after":{"v":"`+placeholder+`"}}`).expectValue(t, want)
+	}
+}
+
+func TestThePlaceholderIsKnownInEachEncoding(t *testing.T) {
+	const placeholder = "__debezium_unavailable_value"
+	inBase64, inStruct := base64.StdEncoding.EncodeToString([]byte(placeholder)), `{"type":"record","name":"s","fields":[{"name":"a","type":"string"}]}`
+	for _, c := range [][3]string{
+		{`"string"`, `"` + inBase64 + `"`, placeholder},
+		{`"string"`, `"` + hex.EncodeToString([]byte(placeholder)) + `"`, placeholder},
+		{`"string"`, fmt.Sprintf("%q", fmt.Sprintf("{%q:%[1]q}", placeholder)), placeholder},
+		{`"string"`, `["` + placeholder + `"]`, placeholder},
+		{`"bytes"`, `"` + inBase64 + `"`, inBase64},
+		{`{"type":"array","items":"string"}`, `["` + inBase64 + `"]`, "!REPLICA IDENTITY FULL"},
+		{inStruct, `{"a":"` + placeholder + `"}`, "!REPLICA IDENTITY FULL"},
+	} {
+		decode(t, &debezium.Decoder{}, source.Request{Schema: single(c[0])}, `{"op":"u","after":{"v":`+c[1]+`}}`).expectValue(t, c[2])
 	}
 }
 

@@ -51,6 +51,11 @@ func (r *round) mapLayout(l *layout) *mappings {
 		}
 	}
 	to := &mappings{row: c.mapStruct(l.row, wanted)}
+	for i, m := range to.row {
+		if m.from >= 0 && isText(m.field.Type) {
+			to.row[i].convert = m.convert.respelling
+		}
+	}
 	if l.source != nil {
 		to.source = c.mapStruct(l.source, r.Database.sourceBlock())
 	}
@@ -129,9 +134,6 @@ func (c *converter) compile(from *encoding, to *schema.Type) convert {
 		return func(dst, src *column.Vector, i int) error { return dst.AppendBytes(src.At(i)) }
 	}
 	return func(dst, src *column.Vector, i int) error {
-		if wire == schema.Bytes && string(src.At(i)) == unavailable {
-			return dst.AppendText(unavailable)
-		}
 		c.text = src.Text(c.text[:0], i)
 		return dst.AppendText(column.StringOf(c.text))
 	}
@@ -141,6 +143,9 @@ func (m mapping) appendStruct(dst, src *column.Vector, i int) error {
 	for c := range m {
 		if err := m[c].append(dst.Children[c], src.Children, i); err != nil {
 			return err
+		}
+		if member := dst.Children[c]; spellsUnavailable(member, member.Len-1) {
+			return errCannotKeep
 		}
 	}
 	dst.Added(1)

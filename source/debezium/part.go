@@ -7,7 +7,6 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/rows"
-	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
 )
 
@@ -134,7 +133,7 @@ func (p *part) add(m *source.Message) (err error) {
 // checkWhole refuses the last row, whose key is new, if it stands on a stored value.
 func (p *part) checkWhole() error {
 	for c, v := range p.own {
-		if kind := v.Type.Kind; (kind == schema.String || kind == schema.Bytes) && string(v.At(v.Len-1)) == unavailable {
+		if spellsUnavailable(v, v.Len-1) {
 			return fmt.Errorf("the row has a new key, but the event leaves out the value of %q: set the table's REPLICA IDENTITY FULL, and update the row", p.columns.Fields()[c].Name)
 		}
 	}

@@ -114,3 +114,20 @@ func TestAValueThatFailsMakesABadRecordUnlessItIsDeleted(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepNamesTheFieldsThatItOnlyCopies(t *testing.T) {
+	in := schema.New(field("a", schema.String), field("b", schema.String))
+	for query, want := range map[string]string{
+		"SELECT * FROM <SRC>":                                           "[a b]",
+		"SELECT a AS c, upper(B) AS d FROM <SRC>":                       "[a]",
+		"SELECT a AS c, length(c) AS d FROM <SRC>":                      "[b]",
+		"SELECT CAST(a AS INT) AS c FROM <SRC>":                         "[b]",
+		"SELECT struct(*) AS c FROM <SRC>":                              "[]",
+		"SELECT * FROM (SELECT a AS c, b FROM <SRC>) WHERE c LIKE 'x%'": "[b]",
+		"SELECT DISTINCT a FROM <SRC>":                                  "[b]",
+	} {
+		if got := fmt.Sprint(testkit.Must(bind(t, query, in)).Untouched); got != want {
+			t.Errorf("%s: got %s, want %s", query, got, want)
+		}
+	}
+}

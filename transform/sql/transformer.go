@@ -64,7 +64,7 @@ func (t *transformer) Bind(ctx context.Context, in *schema.Schema) (transform.St
 		}
 		t.checked.Store(in)
 	}
-	return transform.Step{Schema: plan.Schema, Apply: func(ctx context.Context, batches iter.Seq2[source.Batch, error]) iter.Seq2[source.Batch, error] {
+	return transform.Step{Schema: plan.Schema, Untouched: plan.Untouched, Apply: func(ctx context.Context, batches iter.Seq2[source.Batch, error]) iter.Seq2[source.Batch, error] {
 		return func(yield func(source.Batch, error) bool) {
 			e, err := open(ctx)
 			if err != nil {

@@ -121,7 +121,7 @@ func (c *compiler) structOfItems(args []syntax.Expr, e env) value {
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case syntax.Star:
-			members = append(members, c.expand(arg, e)...)
+			members = append(members, mapped(c.expand(arg, e), c.use)...)
 		case *syntax.Named:
 			members = append(members, named{value: c.expr(arg.Value, e), field: schema.Field{Name: arg.Name}})
 		case syntax.Name:

@@ -27,6 +27,8 @@ type Plan struct {
 	// the result, and the SQL gives one more column than Schema has: the number of the input row.
 	Whole     bool
 	Functions []Function
+	// Untouched names the input's fields whose values can change nothing but their own copies in the result.
+	Untouched []string
 }
 
 // Function is a Go function that a plan's SQL calls.
@@ -38,18 +40,19 @@ type Function struct {
 }
 
 type compiler struct {
-	in        *schema.Schema
-	now       time.Time
-	plan      Plan
-	functions map[string]string // names by signature, since GROUP BY matches expressions by their text
-	names     int
-	seen      traits
+	in             *schema.Schema
+	now            time.Time
+	plan           Plan
+	functions      map[string]string // names by signature, since GROUP BY matches expressions by their text
+	names          int
+	seen           traits
+	used, selected map[string]bool // the input's fields that are computed from, and those in a select list
 }
 
 // Compile plans a query, in which current_timestamp is now.
 func Compile(query *syntax.Query, in *schema.Schema, now time.Time) (plan *Plan, err error) {
 	defer syntax.Catch(&err)
-	c := &compiler{in: in, now: now, functions: map[string]string{}}
+	c := &compiler{in: in, now: now, functions: map[string]string{}, used: map[string]bool{}, selected: map[string]bool{}}
 	result := c.relation(query, env{carry: true})
 	var items []string
 	var fields []schema.Field
@@ -89,6 +92,12 @@ func Compile(query *syntax.Query, in *schema.Schema, now time.Time) (plan *Plan,
 			order = append(order, result.row)
 		}
 		c.plan.SQL += clause(" ORDER BY ", order)
+	}
+	for _, f := range in.Fields() {
+		// Where rows meet, even a column that is only selected can be compared, as by DISTINCT.
+		if !c.used[f.Name] && (!c.plan.Whole || !c.selected[f.Name]) {
+			c.plan.Untouched = append(c.plan.Untouched, f.Name)
+		}
 	}
 	return &c.plan, nil
 }

@@ -41,7 +41,7 @@ func (p *projection) hide(name, sql string) string {
 }
 
 func (p *projection) add(col named) named {
-	return named{value: value{p.hide(col.field.Name, col.sql), col.typ}, field: col.field, fromFlag: col.fromFlag}
+	return named{value: value{p.hide(col.field.Name, col.sql), col.typ}, field: col.field, fromFlag: col.fromFlag, copyOf: col.copyOf}
 }
 
 func (p *projection) String() string { return bounded(strings.Join(p.items, ", ")) }
@@ -118,7 +118,7 @@ func (c *compiler) table(name string, e env) relation {
 	var r relation
 	for i, f := range c.in.Fields() {
 		sql := fmt.Sprintf("c%d", i)
-		col := p.add(named{value: value{sql, f.Type}, field: f})
+		col := p.add(named{value: value{sql, f.Type}, field: f, copyOf: f.Name})
 		col.table, col.fromFlag = name, strings.EqualFold(f.Name, source.DeletedField) && f.Type.Kind == schema.Boolean
 		if r.columns = append(r.columns, col); col.fromFlag && e.carry {
 			r.deleted = p.hide("deleted", sql+" IS TRUE")

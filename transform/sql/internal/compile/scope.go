@@ -15,6 +15,7 @@ type named struct {
 	table    string
 	traits   traits // of the expression, if this is an alias for one
 	fromFlag bool   // a boolean computed from the input's DeletedField
+	copyOf   string // the input's field that this is a mere copy of
 	shadowed bool   // by a USING column, so that only its table finds it
 }
 
@@ -54,7 +55,16 @@ func find(columns []named, name syntax.Name) (col named, rest syntax.Name, ok bo
 	return named{}, nil, false
 }
 
-func (c *compiler) resolve(name syntax.Name, e env) named {
+// resolve finds a name whose value an expression is to use.
+func (c *compiler) resolve(name syntax.Name, e env) named { return c.use(c.lookUp(name, e)) }
+
+// use notes that the query computes from a column.
+func (c *compiler) use(col named) named {
+	c.used[col.copyOf] = true
+	return col
+}
+
+func (c *compiler) lookUp(name syntax.Name, e env) named {
 	var known []string
 	for _, columns := range e.scopes {
 		col, rest, ok := find(columns, name)

@@ -31,9 +31,16 @@ func (c *compiler) watch(f func()) traits {
 
 // guarded compiles an item so that, on a delete, it gives null where it would fail.
 func (c *compiler) guarded(node syntax.Expr, e env, deleted string) (col named) {
-	found := c.watch(func() { col = c.item(node, e) })
+	name, plain := node.(syntax.Name)
+	found := c.watch(func() {
+		if plain {
+			col = c.lookUp(name, e)
+		} else {
+			col = c.item(node, e)
+		}
+	})
 	col.fromFlag, col.traits = found&readsFlag != 0 && col.typ.Kind == schema.Boolean, found&^readsFlag
-	if _, plain := node.(syntax.Name); !plain && deleted != "" && found&manyRows == 0 && !col.volatile() {
+	if !plain && deleted != "" && found&manyRows == 0 && !col.volatile() {
 		col.sql = fmt.Sprintf("CASE WHEN %s THEN TRY(%s) ELSE %[2]s END", deleted, col.sql)
 	}
 	return col
@@ -119,6 +126,9 @@ func (c *compiler) items(list []syntax.Item, from *relation, deleted string, out
 			columns = c.generate(from, call, false, outer)
 		} else {
 			columns = []named{c.guarded(item.Value, e, deleted)}
+		}
+		for _, col := range columns {
+			c.selected[col.copyOf] = true
 		}
 		items = append(items, renamed(columns, "", item.Names)...)
 		if item.Names != nil && !columns[0].volatile() {
