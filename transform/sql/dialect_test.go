@@ -99,7 +99,6 @@ func TestFaultsAreReportedBeforeAnyRow(t *testing.T) {
 func TestAValueThatFailsMakesABadRecordUnlessItIsDeleted(t *testing.T) {
 	in := schema.New(field("id", schema.Int), field("text", schema.String), field(source.DeletedField, schema.Boolean))
 	for _, c := range []struct{ expression, text, want string }{
-		{"int(text) + 1", "2147483647", "Overflow"},
 		{"to_date(text, 'yyyy-MM-dd')", "2024-01-05 10:00", "exactly the pattern"},
 		{"text RLIKE 'a$'", "a\n", "line break"},
 		{`text RLIKE r'\ba'`, "éa", "beyond ASCII"},

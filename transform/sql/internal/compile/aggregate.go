@@ -64,7 +64,7 @@ func sum(c *compiler, call over, args []value) value {
 	v := c.number(args[0])
 	switch {
 	case isIntegral(v.typ):
-		return call(longType, "sum", v)
+		return wrapping(longType, "$1", call(decimalOf(schema.MaxPrecision, 0), "sum", v))
 	case isFloating(v.typ):
 		return call(doubleType, "sum", c.cast(v, doubleType))
 	}

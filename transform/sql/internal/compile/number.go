@@ -26,7 +26,7 @@ var numberFunctions = map[string]function{
 	"ln":     native(doubleType, "CASE WHEN $1 > 0 THEN ln($1) END", doubleType),
 	"log":    native(doubleType, "CASE WHEN $1 > 0 THEN ln($1) END", doubleType),
 	"log10":  native(doubleType, "CASE WHEN $1 > 0 THEN log10($1) END", doubleType),
-	"signum": native(doubleType, "CASE WHEN isnan($1) THEN $1 ELSE sign($1) END", doubleType),
+	"signum": native(doubleType, "CASE WHEN isnan($1) OR $1 = 0 THEN $1 ELSE sign($1) END", doubleType),
 	"isnan":  native(booleanType, "isnan($1) IS TRUE", doubleType),
 	"rand":   native(doubleType, "random()"),
 }
@@ -34,7 +34,7 @@ var numberFunctions = map[string]function{
 func keepingType(template string) function {
 	return function{1, 1, func(c *compiler, args []value) value {
 		v := c.number(args[0])
-		return format(v.typ, template, v)
+		return wrapping(v.typ, template, v)
 	}}
 }
 

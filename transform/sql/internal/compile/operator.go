@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -113,7 +114,7 @@ func (c *compiler) arithmetic(op string, a, b value) value {
 	case op == "div" && t.Kind == schema.Decimal:
 		return c.callGo(op, longType, exactly(op), a, b)
 	case op == "div":
-		return format(longType, "$1 // nullif($2, 0)", c.cast(a, longType), b)
+		return wrapping(longType, "$1 // nullif($2, 0)", a, b)
 	case t.Kind == schema.Decimal:
 		return c.decimalArithmetic(op, a, b)
 	case op == "/":
@@ -123,7 +124,21 @@ func (c *compiler) arithmetic(op string, a, b value) value {
 	if op == "/" || op == "%" {
 		template = "$1 " + op + " nullif($2, 0)"
 	}
-	return format(t, template, c.cast(a, t), c.cast(b, t))
+	return wrapping(t, template, c.cast(a, t), c.cast(b, t))
+}
+
+// wrapping is format, except that an integer result wraps around as Java's does. DuckDB's own would be
+// an error, or be reasoned away as in n + 1 > 0, so it is computed in twice the bits and cut down.
+func wrapping(t *schema.Type, template string, args ...value) value {
+	if !isIntegral(t) {
+		return format(t, template, args...)
+	}
+	wide, sign := "BIGINT", uint64(1)<<31
+	if t.Kind == schema.Long {
+		wide, sign = "HUGEINT", 1<<63
+	}
+	widened := mapped(args, func(v value) value { return value{"CAST(" + v.sql + " AS " + wide + ")", v.typ} })
+	return format(t, fmt.Sprintf("(((%s) + %d::%s) & %d::%[3]s) - %[2]d::%[3]s", template, sign, wide, 2*sign-1), widened...)
 }
 
 func bitwise(arity int, template string) function {

@@ -81,6 +81,7 @@ func (e *Engine) connect(memory int) error {
 	for _, setting := range [][2]string{
 		{"threads", "1"},                      // keeps the order of rows, and calls the feed from one goroutine
 		{"enable_caching_operators", "false"}, // they let the rows of a full chunk overtake those of a sparse one
+		{"disabled_optimizers", "common_subexpressions,common_subplan"}, // they take 0.0 and -0.0 for one constant
 		{"memory_limit", fmt.Sprintf("%dB", memory)},
 		{"temp_directory", e.spill},
 		{"autoinstall_known_extensions", "false"},
