@@ -48,6 +48,8 @@ type Request struct {
 	Schema *schema.Schema
 	// Fallback is for a format that has no schema of its own, if none is declared: the table's, or nil.
 	Fallback *schema.Schema
+	// SetsAside says that bad records go to an error table. Otherwise the first ends the round, and a source may as well fail on it.
+	SetsAside bool
 }
 
 // Round is the rows between two positions, which become one commit.
@@ -104,7 +106,8 @@ type BadRecord struct {
 }
 
 // ErrSchemaChanged, from a part, makes the streamer give the round up and ask for it again.
-// It is for a source that learns of new fields from its data, and will report them in the next round's schema.
+// It is for a source that learns of new fields from its data, and will report them in the next round's schema,
+// or that finds it must take back rows which it has given.
 var ErrSchemaChanged = errors.New("the source's schema has changed")
 
 // ErrUnavailable marks the failure of a source that could not be reached in time, which may pass.

@@ -45,7 +45,7 @@ func provided(ctx context.Context, provider source.SchemaProvider) (*schema.Sche
 // round reads one round, and returns while it is being committed.
 func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err error) {
 	from := source.Position{Checkpoint: r.progress.Checkpoint, State: r.progress.State}
-	request := source.Request{From: from, Given: r.given, Limit: r.Limit}
+	request := source.Request{From: from, Given: r.given, Limit: r.Limit, SetsAside: r.rejects.isEnabled()}
 	if request.Schema, err = provided(ctx, r.SourceSchema); err != nil {
 		return false, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 
@@ -25,7 +26,8 @@ type CSVOptions struct {
 	Raw bool
 }
 
-func (o CSVOptions) check() error {
+// CheckCSV refuses options that no file could be read with.
+func CheckCSV(o CSVOptions) error {
 	switch {
 	case o.Separator != 0 && strings.IndexByte("\t!#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", o.Separator) < 0:
 		return errs.New(errs.Invalid, "%q cannot separate cells", o.Separator)
@@ -41,7 +43,7 @@ func (o CSVOptions) check() error {
 // except that "" is the empty string or bytes. Rows of empty cells are skipped.
 func CSV(file File, o CSVOptions) Source {
 	return textSource{file, func(head *block) (textFormat, error) {
-		if err := o.check(); err != nil {
+		if err := CheckCSV(o); err != nil {
 			return nil, err
 		}
 		f := &csvFormat{CSVOptions: o, file: file.Name}
@@ -107,7 +109,7 @@ func (f *csvFormat) convert(b block, want rows.Want) (*rows.Input, error) {
 	return in, nil
 }
 
-func (f *csvFormat) observe(b block) (*shape, error) {
+func (f *csvFormat) observe(b block, skipBad bool) (*shape, error) {
 	if i := slices.IndexFunc(f.names, isValue); i >= 0 {
 		return nil, f.headerFault(fmt.Errorf("%w, and %s is no name", errNoHeader, column.Quote(f.names[i])))
 	}
@@ -120,7 +122,7 @@ func (f *csvFormat) observe(b block) (*shape, error) {
 			columns[i] = row.member([]byte(name))
 		}
 	}
-	_, err := f.eachRecord(b, func(rows.Bad) bool { return false }, func(cells []cell) error {
+	_, err := f.eachRecord(b, func(rows.Bad) bool { return skipBad }, func(cells []cell) error {
 		for i, s := range columns {
 			if s != nil && s.seen&texts == 0 {
 				f.observeCell(s, cells[i])
@@ -133,15 +135,16 @@ func (f *csvFormat) observe(b block) (*shape, error) {
 
 // eachRecord calls read with a cell for each name, for every record that is not blank. It goes on after one at fault if setAside lets it.
 func (f *csvFormat) eachRecord(b block, setAside func(rows.Bad) bool, read func([]cell) error) (*places, error) {
-	if err := b.checkUTF8(); err != nil {
-		return nil, err
-	}
+	allUTF8 := utf8.Valid(b.data)
 	s, rowPlaces := csvScanner{block: b, separator: f.Separator, skipSpaces: f.spaced}, b.places()
 	allNamed := !slices.Contains(f.names, "")
 	for len(s.data) > 0 {
 		line, rest := s.line, s.data
 		err := s.scan()
-		scanned := err == nil
+		raw := rest[:len(rest)-len(s.data)]
+		if !allUTF8 && !utf8.Valid(raw) {
+			err = errNotUTF8
+		}
 		if err == nil && !slices.ContainsFunc(s.cells, f.hasContent) {
 			continue
 		}
@@ -154,7 +157,7 @@ func (f *csvFormat) eachRecord(b block, setAside func(rows.Bad) bool, read func(
 		if err == nil {
 			err = read(s.cells)
 		}
-		if err != nil && scanned && setAside(rows.Bad{Where: where(b.file, line), Raw: bytes.TrimRight(rest[:len(rest)-len(s.data)], "\r\n"), Err: errs.WithoutRow(err)}) {
+		if err != nil && setAside(rows.Bad{Where: where(b.file, line), Raw: bytes.TrimRight(raw, "\r\n"), Err: errs.WithoutRow(err)}) {
 			continue
 		}
 		if rowPlaces.add(line); err != nil {

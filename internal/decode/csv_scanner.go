@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 )
 
@@ -27,19 +28,18 @@ type csvScanner struct {
 }
 
 // scan reads the next record into cells, and leaves the block at the start of the one after.
-func (s *csvScanner) scan() error {
+// A record with a broken quote ends where its quotes say, as in [cutCSV]: to guess at less could make rows of a cell's lines.
+func (s *csvScanner) scan() (fault error) {
 	s.cells, s.unescaped = s.cells[:0], s.unescaped[:0]
 	for {
 		if quote := spaces(s.data); quote < len(s.data) && s.data[quote] == '"' {
-			if err := s.scanQuoted(quote); err != nil {
-				return err
-			}
+			fault = cmp.Or(fault, s.scanQuoted(quote))
 		} else {
 			end := s.cellEnd()
 			s.cells, s.data = append(s.cells, cell{text: s.data[:end]}), s.data[end:]
 		}
 		if len(s.data) == 0 {
-			return nil
+			return fault
 		}
 		end := s.data[0]
 		if s.data = s.data[1:]; end == s.separator {
@@ -51,7 +51,7 @@ func (s *csvScanner) scan() error {
 		if s.line++; end == '\r' {
 			s.data = bytes.TrimPrefix(s.data, []byte("\n"))
 		}
-		return nil
+		return fault
 	}
 }
 
@@ -77,10 +77,12 @@ func (s *csvScanner) cellEnd() int {
 func (s *csvScanner) scanQuoted(open int) error {
 	end := closingQuote(s.data, open)
 	if end < 0 {
+		s.take(len(s.data))
 		return errOpenQuote
 	}
 	text := s.take(end + 1).data[open+1 : end]
 	if s.data = s.data[spaces(s.data):]; s.cellEnd() > 0 {
+		s.data = s.data[s.cellEnd():]
 		return errAfterQuote
 	}
 	if quote := bytes.IndexByte(text, '"'); quote >= 0 {

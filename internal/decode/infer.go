@@ -12,9 +12,21 @@ import (
 // nullable, in order of first appearance, and without Hudi's meta columns. Text
 // files are read to the end, and a type that a file declares beats one inferred from text.
 func Infer(ctx context.Context, sources ...Source) (*schema.Schema, error) {
+	return InferDespite(ctx, nil, sources...)
+}
+
+// ErrNoFields is the fault of input that has nothing to infer a schema from.
+var ErrNoFields = errs.New(errs.Invalid, "the input has no fields to infer a schema from: give a schema")
+
+// InferDespite is [Infer] past bad records, and past the sources whose failure excuse turns into nil. Without excuse it is Infer.
+func InferDespite(ctx context.Context, excuse func(source int, err error) error, sources ...Source) (*schema.Schema, error) {
 	row := &shape{isRow: true}
-	for _, source := range sources {
-		if err := row.observeSource(ctx, source); err != nil {
+	for i, source := range sources {
+		err := row.observeSource(ctx, source, excuse != nil)
+		if err != nil && excuse != nil {
+			err = excuse(i, err)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if len(row.members) > MaxColumns {
@@ -28,7 +40,7 @@ func Infer(ctx context.Context, sources ...Source) (*schema.Schema, error) {
 		}
 	}
 	if len(fields) == 0 {
-		return nil, errs.New(errs.Invalid, "the input has no fields to infer a schema from: give a schema")
+		return nil, ErrNoFields
 	}
 	s := schema.New(fields...)
 	if err := s.Err(); err != nil {
@@ -37,9 +49,9 @@ func Infer(ctx context.Context, sources ...Source) (*schema.Schema, error) {
 	return s, nil
 }
 
-func (s *shape) observeSource(ctx context.Context, source Source) error {
+func (s *shape) observeSource(ctx context.Context, source Source, skipBad bool) error {
 	if text, ok := source.(textSource); ok {
-		return text.observe(ctx, s)
+		return text.observe(ctx, s, skipBad)
 	}
 	declared, err := source.Schema(ctx)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strconv"
 	"unicode"
 	"unicode/utf16"
@@ -44,18 +45,11 @@ func (f jsonFormat) convert(b block, want rows.Want) (*rows.Input, error) {
 	return d.in, nil
 }
 
-// convertSingly sets bad records aside. One that is broken ends, at the latest, where a line starts another.
+// convertSingly sets bad records aside.
 func (f jsonFormat) convertSingly(b block, want rows.Want) *rows.Input {
 	d, rowPlaces := NewJSONDecoder(want), b.places()
 	var bad []rows.Bad
-	for b.take(f.gap(b.data)); len(b.data) > 0; b.take(f.gap(b.data)) {
-		reach, _, _ := bytes.Cut(b.data, []byte("\n{"))
-		size := objectSize(reach)
-		if reach[0] != '{' {
-			reach, _, _ = bytes.Cut(reach, []byte("\n"))
-			size = 0
-		}
-		record := b.take(cmp.Or(size, len(reach)))
+	for record := range f.singly(b) {
 		if err := d.Append(record.data); err != nil {
 			bad = append(bad, rows.Bad{Where: where(b.file, record.line), Raw: bytes.TrimSpace(record.data), Err: errs.WithoutRow(err)})
 		} else {
@@ -66,10 +60,36 @@ func (f jsonFormat) convertSingly(b block, want rows.Want) *rows.Input {
 	return d.in
 }
 
-func (f jsonFormat) observe(b block) (*shape, error) {
+// singly cuts a block that has bad records. One that is broken ends, at the latest, where a line starts another.
+func (f jsonFormat) singly(b block) iter.Seq[block] {
+	return func(yield func(block) bool) {
+		for b.take(f.gap(b.data)); len(b.data) > 0; b.take(f.gap(b.data)) {
+			reach, _, _ := bytes.Cut(b.data, []byte("\n{"))
+			size := objectSize(reach)
+			if reach[0] != '{' {
+				reach, _, _ = bytes.Cut(reach, []byte("\n"))
+				size = 0
+			}
+			if !yield(b.take(cmp.Or(size, len(reach)))) {
+				return
+			}
+		}
+	}
+}
+
+func (f jsonFormat) observe(b block, skipBad bool) (*shape, error) {
 	row := &shape{isRow: true}
 	_, err := f.eachRecord(b, func(p *jx.Decoder) error { return row.observeObject(p, 0) })
-	return row, err
+	if err == nil || !skipBad || errors.Is(err, errOpenArray) || errors.Is(err, errTooManyColumns) {
+		return row, err
+	}
+	row = &shape{isRow: true}
+	for record := range f.singly(b) {
+		if one, err := (jsonFormat{}).observe(record, false); err == nil {
+			row.merge(one)
+		}
+	}
+	return row, nil
 }
 
 var (

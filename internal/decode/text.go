@@ -34,7 +34,7 @@ type textFormat interface {
 	// cut returns the length of the whole records that data starts with, or of most of them.
 	cut(data []byte) int
 	convert(b block, want rows.Want) (*rows.Input, error)
-	observe(b block) (*shape, error)
+	observe(b block, skipBad bool) (*shape, error)
 }
 
 // textSource only cuts its file into blocks, so that they are parsed in parallel.
@@ -58,10 +58,10 @@ func (s textSource) Chunks(ctx context.Context, want rows.Want) iter.Seq2[rows.C
 func (s textSource) Schema(ctx context.Context) (*schema.Schema, error) { return Infer(ctx, s) }
 
 // observe adds every row of the file to row.
-func (s textSource) observe(ctx context.Context, row *shape) error {
+func (s textSource) observe(ctx context.Context, row *shape, skipBad bool) error {
 	tasks := sequence(func(emit func(parallel.Task[*shape]) bool) error {
 		return s.eachBlock(ctx, rows.ChunkBytes, func(format textFormat, b block) bool {
-			return emit(parallel.One(func(context.Context) (*shape, error) { return format.observe(b) }))
+			return emit(parallel.One(func(context.Context) (*shape, error) { return format.observe(b, skipBad) }))
 		})
 	})
 	for part, err := range parallel.Flatten(ctx, runtime.GOMAXPROCS(0), 1, tasks) {

@@ -35,7 +35,7 @@ type Want struct {
 	// FillNested gives their defaults, or null, to the nested fields that the
 	// source's declared type lacks; otherwise they are an error.
 	FillNested bool
-	// SetAside makes a text file's records that cannot be read its chunks' Bad; otherwise they are an error.
+	// SetAside makes a file's records that cannot be read its chunks' Bad; otherwise they are an error.
 	SetAside bool
 	// Check, which the writer supplies, tells whether it would refuse a chunk.
 	Check func(*Input) error

@@ -2,11 +2,10 @@
 package dfs
 
 import (
-	"bufio"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
+	"iter"
 	"log/slog"
 	"path"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/decode"
-	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/schema"
@@ -41,6 +39,8 @@ type CSVOptions = decode.CSVOptions
 //
 // Its checkpoint is the newest modification time that it has read, and a round's limit is in bytes. It also
 // remembers the newest 5,000 files, so that one that lands late is read unless it is older than all of those.
+//
+// A file that cannot be read to its end is one bad record, and gives no rows, so that a mended copy repeats none.
 type Source struct {
 	Root storage.Location
 	// Format is that of every file. By default each file's extension tells.
@@ -49,7 +49,8 @@ type Source struct {
 	// Logger is told of fields that the schema lacks, and of files that are too late.
 	Logger *slog.Logger
 
-	warned sync.Map
+	warned  sync.Map
+	damaged sync.Map // the cause, by the version of the file
 }
 
 // Close implements [source.Source]. The root stays the caller's to close.
@@ -59,6 +60,9 @@ func isHidden(key string) bool { return strings.ContainsAny(path.Base(key)[:1], 
 
 // Next implements [source.Source].
 func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, error) {
+	if err := decode.CheckCSV(s.CSV); err != nil {
+		return nil, err
+	}
 	read, err := parseHistory(r.From)
 	if err != nil {
 		return nil, err
@@ -76,24 +80,41 @@ func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, err
 		return &source.Round{End: r.From, Summary: fmt.Sprintf("none of the %d files in %v is new", len(files), s.Root)}, nil
 	}
 	round := &source.Round{End: read.after(due, files), Summary: fmt.Sprintf("%d files in %v, from %s to %s", len(due), s.Root, due[0].Key, due[len(due)-1].Key)}
-	contents, isTyped := make(decode.Concat, len(due)), true
+	inputs, isTyped := make([]*input, len(due)), true
 	for i, file := range due {
-		if contents[i], err = s.contentOf(ctx, file); err != nil {
+		if inputs[i], err = s.inputOf(ctx, file); err != nil {
 			return nil, err
 		}
-		_, declares := contents[i].(rows.Typed)
+		_, declares := inputs[i].content.(rows.Typed)
 		isTyped = isTyped && declares
 	}
 	if round.Schema = r.Schema; round.Schema == nil && !isTyped {
 		round.Schema = meta.WithDeleteFlag(r.Fallback)
 	}
 	if round.Schema == nil {
-		if round.Schema, err = decode.Infer(ctx, contents...); err != nil {
+		if round.Schema, err = infer(ctx, inputs, r.SetsAside); err != nil {
 			return nil, err
 		}
 	}
-	round.Parts = s.partsOf(ctx, contents, round.Schema)
+	round.Parts = s.partsOf(ctx, inputs, round.Schema)
 	return round, nil
+}
+
+// infer returns nil if it may go past faults, and no record shows a field.
+func infer(ctx context.Context, inputs []*input, pastFaults bool) (*schema.Schema, error) {
+	sound := slices.DeleteFunc(slices.Clone(inputs), func(in *input) bool { return pastFaults && in.damage() != nil })
+	contents := make([]decode.Source, len(sound))
+	for i, in := range sound {
+		contents[i] = in.content
+	}
+	if !pastFaults { // or a table would be created from what is left of a round that is to fail
+		return decode.Infer(ctx, contents...)
+	}
+	found, err := decode.InferDespite(ctx, func(i int, err error) error { return sound[i].excuse(ctx, err) }, contents...)
+	if errors.Is(err, decode.ErrNoFields) {
+		return nil, nil
+	}
+	return found, err
 }
 
 func (s *Source) warnOnce(ctx context.Context, about, message string, args ...any) {
@@ -102,53 +123,33 @@ func (s *Source) warnOnce(ctx context.Context, about, message string, args ...an
 	}
 }
 
-func (s *Source) contentOf(ctx context.Context, file storage.Entry) (decode.Source, error) {
-	content, known := decode.ByName(string(s.Format), s.CSV, decode.File{Name: file.Key, Open: func() (io.ReadCloser, error) {
-		const readAhead = 8 << 20 // since each read may be a request
-		opened, err := s.Root.Open(ctx, file.Key)
-		if err != nil {
-			return nil, err
-		}
-		whole := io.NewSectionReader(opened, 0, file.Size)
-		return openFile{bufio.NewReaderSize(whole, int(min(file.Size, readAhead))), whole, whole, opened}, nil
-	}})
-	if !known {
-		return nil, errs.New(errs.Invalid, "the format of %s is unknown: name the source's format as json, csv, parquet or avro", cmp.Or(string(s.Format), file.Key))
-	}
-	return content, nil
-}
-
-// openFile is read either in order or, as Parquet is, by position.
-type openFile struct {
-	io.Reader
-	io.ReaderAt
-	io.Seeker
-	io.Closer
-}
-
-func (s *Source) partsOf(ctx context.Context, contents decode.Concat, as *schema.Schema) func(func(source.Part, error) bool) {
-	want := rows.Want{Row: as.Row(), IgnoreOthers: true, FillNested: true, SetAside: true, Unknown: func(field string) {
+func (s *Source) partsOf(ctx context.Context, inputs []*input, as *schema.Schema) iter.Seq2[source.Part, error] {
+	want := rows.Want{Row: &schema.Type{Kind: schema.Struct}, IgnoreOthers: true, FillNested: true, SetAside: true, Unknown: func(field string) {
 		s.warnOnce(ctx, "field "+field, "the schema has no such field, so its values are left out", "field", field)
 	}}
+	if as != nil {
+		want.Row = as.Row()
+	}
 	return func(yield func(source.Part, error) bool) {
-		for chunk, err := range contents.Chunks(ctx, want) {
-			if !yield(func() (source.Batch, error) { return batchOf(chunk, as) }, err) {
-				return
+		for _, in := range inputs {
+			for part, err := range in.parts(ctx, want, as) {
+				if !yield(part, err) || err != nil {
+					return
+				}
 			}
 		}
 	}
 }
 
-func batchOf(chunk rows.Chunk, as *schema.Schema) (b source.Batch, _ error) {
-	in, err := chunk()
-	if err != nil {
-		return b, err
-	}
+func batchOf(in *rows.Input, as *schema.Schema) (b source.Batch, _ error) {
 	for _, bad := range in.Bad {
 		b.Bad = append(b.Bad, source.BadRecord{Record: source.Record{Place: bad.Where, Raw: bad.Raw}, Err: bad.Err})
 	}
 	if in.Len == 0 {
 		return b, nil
+	}
+	if as == nil {
+		return b, decode.ErrNoFields
 	}
 	if err := in.FillMissing(as.Row()); err != nil {
 		return b, err

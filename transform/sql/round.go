@@ -34,12 +34,12 @@ func (r *round) run(ctx context.Context, batches iter.Seq2[source.Batch, error])
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		input, err := r.columns(batch)
+		input, origin, err := r.columns(batch)
 		if err != nil {
 			return err
 		}
 		if !r.plan.Whole {
-			err = r.rowWise(ctx, input, 0, input.Len, batch.Origin)
+			err = r.rowWise(ctx, input, 0, input.Len, origin)
 		} else if err = r.engine.Load(input); err != nil {
 			err = failure(ctx, err)
 		}
@@ -53,13 +53,31 @@ func (r *round) run(ctx context.Context, batches iter.Seq2[source.Batch, error])
 	return nil
 }
 
-// columns views a batch in the input's types. The engine trusts its input, so broken text and oversized decimals stop here.
-func (r *round) columns(batch source.Batch) (*column.Batch, error) {
-	input, fields, err := rows.FromArrow(batch.Rows, 0, int(batch.Rows.NumRows()))
+// columns views a batch in the input's types, less the bad records, and returns the origins of those rows.
+func (r *round) columns(batch source.Batch) (*column.Batch, func(int) source.Record, error) {
+	values, fields, err := rows.FromArrow(batch.Rows, 0, int(batch.Rows.NumRows()))
 	if err != nil {
-		return nil, inSQL(err)
+		return nil, nil, inSQL(err)
 	}
-	adapted, err := rows.Adapt(input, fields, rows.Want{Row: compile.Loose(r.in.Row())})
+	input, err := r.checked(values, fields)
+	if _, ofRow := rows.FaultOfRow(err); !ofRow || batch.Origin == nil {
+		return input, batch.Origin, err
+	}
+	kept, err := rows.Sift(column.Sequence(values.Len), func(some []int32) error {
+		_, err := r.checked(values.Take(some), fields)
+		return err
+	}, func(row int32, cause error) error {
+		return r.emit(source.Batch{Bad: []source.BadRecord{{Record: batch.Origin(int(row)), Err: inSQL(cause)}}})
+	})
+	if err == nil {
+		input, err = r.checked(values.Take(kept), fields)
+	}
+	return input, func(row int) source.Record { return batch.Origin(int(kept[row])) }, err
+}
+
+// checked converts rows to the input's types. The engine trusts its input, so broken text and oversized decimals stop here.
+func (r *round) checked(values *column.Batch, fields []schema.Field) (*column.Batch, error) {
+	adapted, err := rows.Adapt(values, fields, rows.Want{Row: compile.Loose(r.in.Row())})
 	for i, f := range r.in.Fields() {
 		if err != nil {
 			break
@@ -69,9 +87,6 @@ func (r *round) columns(batch source.Batch) (*column.Batch, error) {
 		} else if err = adapted.Cols[i].Check(nil); err != nil {
 			err = errs.InField(f.Name, err)
 		}
-	}
-	if bad, ok := errors.AsType[*errs.RowError](err); ok && batch.Origin != nil {
-		bad.Where = batch.Origin(int(bad.Row)).Place
 	}
 	if err != nil {
 		return nil, inSQL(err)

@@ -147,12 +147,15 @@ func TestAnErrorOfTheInputIsPassedOn(t *testing.T) {
 	}
 }
 
-func TestBrokenTextIsRefused(t *testing.T) {
+func TestBrokenTextIsABadRecord(t *testing.T) {
 	in := schema.New(field("id", schema.Int), field("text", schema.String))
-	b := batchOf(in, []any{7, "a"})
-	b.Rows.Column(1).Data().Buffers()[2].Bytes()[0] = 0xff
-	if _, err := run(t, identities[0], in, b); err == nil || !strings.Contains(err.Error(), `offset 7, field "text"`) {
-		t.Errorf("got %v", err)
+	alone, first := batchOf(in, []any{6, "a"}), batchOf(in, []any{7, "a"}, []any{8, "b"})
+	for _, b := range []source.Batch{alone, first} {
+		b.Rows.Column(1).Data().Buffers()[2].Bytes()[0] = 0xff
+	}
+	out := testkit.Must(run(t, identities[0], in, alone, first))
+	if len(out.bad) != 2 || out.bad[1].Place != "offset 7" || !strings.Contains(out.bad[1].Err.Error(), `field "text"`) || fmt.Sprint(out.places) != "[offset 8]" {
+		t.Errorf("got rows from %v, and %v", out.places, out.bad)
 	}
 }
 
