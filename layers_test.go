@@ -14,12 +14,12 @@ var layers = []string{
 	"cmd/hudi",
 	"storage/s3 storage/gcs storage/azure storage/hdfs",
 	"streamer/job",
-	"streamer source/kafka source/dfs source/jdbc source/incremental source/debezium transform/sql",
+	"streamer catalog/hive catalog/glue source/kafka source/dfs source/jdbc source/incremental source/debezium transform/sql",
 	"transform/sql/internal/engine",
 	"transform/sql/internal/compile",
 	"transform/sql/internal/syntax",
 	"source/format",
-	"source/registry transform",
+	"source/registry transform catalog",
 	"source",
 	"table internal/decode",
 	"service verify writer internal/encode",
@@ -69,7 +69,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestTheLibraryLinksNoCloudSDKAndNoC(t *testing.T) {
 	for line := range strings.Lines(goList(t, "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{len .CgoFiles}}{{end}}`, "./table")) {
-		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/", "github.com/Azure/", "github.com/colinmarc/", "github.com/twmb/franz-go"} {
+		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/", "github.com/Azure/", "github.com/colinmarc/", "github.com/twmb/franz-go", "github.com/apache/thrift"} {
 			if strings.HasPrefix(line, banned) || !strings.HasSuffix(line, " 0\n") {
 				t.Fatalf("package table links %s", line)
 			}
