@@ -54,7 +54,7 @@ TABLE is a path or a URL. Results go to standard output, and logs and errors to 
 	root.PersistentFlags().BoolP(verboseFlag, "v", false, "also log an inferred schema, retries, rollbacks and services")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		writeCommand(), streamCommand(), readCommand(), deleteCommand(), timelineCommand(), configureCommand(),
+		writeCommand(), streamCommand(), syncCommand(), readCommand(), deleteCommand(), timelineCommand(), configureCommand(),
 		compactCommand(), clusterCommand(), cleanCommand(), savepointCommand(), restoreCommand(),
 		verifyCommand(), consumersCommand(), purgeCommand(), dropMetadataCommand(),
 	)
