@@ -16,6 +16,7 @@ hadoop=3.4.1
 kafka=4.4.0
 postgresql=18.6
 debezium=3.7.1.Final
+moto=5.2.5
 
 need() {
 	command -v "$1" >/dev/null || { echo "$0: $1 is not installed" >&2; exit 1; }
@@ -70,6 +71,12 @@ install_azurite() {
 	npm install --prefix "$1" --ignore-scripts --no-audit --no-fund --loglevel error "azurite@$azurite"
 }
 
+# moto[server] would bring the dependencies of every service.
+install_moto() {
+	python3 -m venv "$1"
+	"$1/bin/python" -m pip install --quiet --disable-pip-version-check "moto[glue]==$moto" flask==3.1.3 flask-cors==6.1.0
+}
+
 install_hadoop() {
 	for artifact in org.apache.hadoop:hadoop-client-api:$hadoop org.apache.hadoop:hadoop-client-runtime:$hadoop \
 		org.apache.hadoop:hadoop-client-minicluster:$hadoop commons-logging:commons-logging:1.2 junit:junit:4.13.2 \
@@ -112,5 +119,6 @@ server kafka $kafka
 server spark-kafka $spark
 server postgresql $postgresql
 server debezium $debezium
+server moto $moto
 
 echo "The peers are in $PWD"
