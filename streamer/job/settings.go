@@ -199,7 +199,8 @@ func (s *settings) under(prefix string) []string {
 }
 
 var (
-	secretKey   = regexp.MustCompile(`(?i)passw|secret|jaas|token|credential|user\.info|keystore\.key|access\.key|account\.key`)
+	secretKey   = regexp.MustCompile(`(?i)passw|secret|jaas|token|credential|user\.info|(keystore|access|account|api|private).?key`)
+	plainValue  = regexp.MustCompile(`(?i)^(true|false|\d{1,9}[a-z]{0,3})$`)
 	secretInURL = regexp.MustCompile(`(?i)(://[^/:@\s]*:)[^\s]*(@)|([?&;](?:\w*password|pwd|sig|\w*secret\w*|\w*token\w*)=)[^&;\s]*`)
 )
 
@@ -207,7 +208,8 @@ func (s *settings) list() []Setting {
 	all := make([]Setting, len(s.order))
 	for i, setting := range s.order {
 		// The value of a key that is not understood may be anything.
-		if all[i] = *setting; secretKey.MatchString(setting.Key) || !s.asked[canonical(setting.Key)] && setting.Status != NotNeeded {
+		understood := s.asked[canonical(setting.Key)] || setting.Status == NotNeeded && plainValue.MatchString(setting.Value)
+		if all[i] = *setting; secretKey.MatchString(setting.Key) || !understood {
 			all[i].Value = "***"
 		}
 		all[i].Value = secretInURL.ReplaceAllString(all[i].Value, "$1$3***$2")
