@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -71,6 +72,8 @@ type Traits struct {
 	Changelog bool
 	// GlobalKeys says that a key names one row, whatever its partition. The table is given a global index.
 	GlobalKeys bool
+	// Merge, if not empty, is the rule that orders and deletes by the rows' own columns. A new table has it by default.
+	Merge config.MergeRule
 	// Unchanged, if not empty, is the text or bytes that stand for a value that an update has left as it was.
 	// It makes a bad record where the table has no value to keep, or a transformer would compute from it.
 	Unchanged string

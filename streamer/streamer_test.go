@@ -21,6 +21,7 @@ import (
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/source"
+	"github.com/hudi-go/hudi/source/debezium"
 	"github.com/hudi-go/hudi/source/dfs"
 	"github.com/hudi-go/hudi/source/format"
 	"github.com/hudi-go/hudi/source/incremental"
@@ -54,6 +55,7 @@ type topic struct {
 	traits   source.Traits
 	outages  int
 	format.JSON
+	decoder source.Decoder // instead of JSON, with its own traits
 }
 
 func (*topic) Close() error { return nil }
@@ -62,12 +64,12 @@ func (s *topic) Next(ctx context.Context, r source.Request) (*source.Round, erro
 	if s.outages--; s.outages >= 0 {
 		return nil, source.ErrUnavailable
 	}
-	decoding, err := s.Prepare(ctx, r)
+	decoding, err := cmp.Or[source.Decoder](s.decoder, &s.JSON).Prepare(ctx, r)
 	from, to := must(strconv.Atoi("0"+r.From.Checkpoint)), len(s.messages)
 	if r.Limit > 0 {
 		to = min(to, from+int(r.Limit))
 	}
-	round := &source.Round{End: source.Position{Checkpoint: strconv.Itoa(to)}, Schema: decoding.Schema, Traits: s.traits}
+	round := &source.Round{End: source.Position{Checkpoint: strconv.Itoa(to)}, Schema: decoding.Schema, Traits: cmp.Or(s.traits, decoding.Traits)}
 	var messages []source.Message
 	for offset := from; offset < to; offset++ {
 		messages = append(messages, source.Message{Topic: "orders", Offset: int64(offset), Value: []byte(s.messages[offset])})
@@ -446,4 +448,15 @@ func TestRowsThatLackTheMergeRulesDeleteMarkerAreRefused(t *testing.T) {
 	must(table.Create(t.Context(), s.Target, table.Config{Schema: schema.Of[event](), Merge: config.PostgresDebezium}))
 	from.traits.Changelog, s.Transformers = true, []transform.Transformer{transform.Func(func(p projected) (projected, error) { return p, nil })}
 	fails(t, s, "_change_operation_type")
+}
+
+func TestANewTableTakesTheMergeRuleOfDebeziumsDatabase(t *testing.T) {
+	event := func(op, image string, id, position int) string {
+		return fmt.Sprintf(`{"op":%q,%q:{"id":%d,"status":"","day":"d"},"source":{"lsn":%d,"file":"log.1","pos":%[4]d}}`, op, image, id, position)
+	}
+	for _, database := range []debezium.Database{debezium.Postgres, debezium.MySQL} {
+		s, from := streamOf[order](event("c", "after", 1, 1), event("c", "after", 2, 2), event("d", "before", 1, 3))
+		from.decoder = &debezium.Decoder{Database: database}
+		runTo(t, s, "{2  d}")
+	}
 }

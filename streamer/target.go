@@ -1,6 +1,7 @@
 package streamer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -62,6 +63,7 @@ func (r *run) prepareTarget(ctx context.Context, p *pipeline) (err error) {
 		if err := r.configure(&c, p.Traits); err != nil {
 			return err
 		}
+		c.Merge = cmp.Or(c.Merge, p.Merge)
 		if r.table, err = table.OpenOrCreate(ctx, r.Target, c, r.TableOptions...); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/meta"
@@ -20,6 +21,8 @@ const (
 	Postgres Database = "postgres"
 	MySQL    Database = "mysql"
 )
+
+var mergeRules = map[Database]config.MergeRule{Postgres: config.PostgresDebezium, MySQL: config.MySQLDebezium}
 
 func nullable(kind schema.Kind) *schema.Type { return &schema.Type{Kind: kind, Nullable: true} }
 

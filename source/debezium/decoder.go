@@ -47,7 +47,7 @@ func (d *Decoder) Prepare(ctx context.Context, req source.Request) (source.Decod
 	}
 	return source.Decoding{
 		Schema: r.output,
-		Traits: source.Traits{Changelog: true, GlobalKeys: true, Unchanged: unavailable},
+		Traits: source.Traits{Changelog: true, GlobalKeys: true, Merge: mergeRules[d.Database], Unchanged: unavailable},
 		Decode: r.decode,
 	}, nil
 }
