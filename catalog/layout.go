@@ -73,7 +73,10 @@ func (l layout) columns() (columns []Column) {
 	return columns
 }
 
-var escape = regexp.MustCompile(`%[0-7][0-9A-Fa-f]`)
+var (
+	escape      = regexp.MustCompile(`%[0-7][0-9A-Fa-f]`)
+	dateFolders = regexp.MustCompile(`^\d{4}(/\d\d)+$`)
+)
 
 func (l layout) values(path string) (values []string, err error) {
 	if l.custom != nil {
@@ -81,6 +84,9 @@ func (l layout) values(path string) (values []string, err error) {
 			err = fmt.Errorf("it has %d values for %d keys", len(values), len(l.keys))
 		}
 		return values, err
+	}
+	if len(l.keys) == 1 && dateFolders.MatchString(path) { // as Hudi has it, and so as existing queries do
+		return []string{strings.ReplaceAll(path, "/", "-")}, nil
 	}
 	if values = l.split(path); values == nil {
 		return nil, errors.New("its folders do not divide among the partition keys in just one way; a value that holds a slash needs URL-encoded partitions")

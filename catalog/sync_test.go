@@ -359,7 +359,7 @@ func TestPartitionValues(t *testing.T) {
 		{fields: "A B", keys: table.Keys{HiveStyle: true}, row: row{A: "x/y=z", B: "B="}, want: "x/y=z|B="},
 		{fields: "A B", keys: table.Keys{URLEncode: true}, row: row{A: "x/y", B: "%2F é"}, want: "x/y|%2F é"},
 		{fields: "In.X", keys: table.Keys{HiveStyle: true}, row: row{In: struct{ X string }{"x"}}, columns: "[{in_x string }]", want: "x"},
-		{fields: "TS", keys: table.Keys{Time: daily}, columns: "[{ts string }]", want: "1970/01/01"},
+		{fields: "TS", keys: table.Keys{Time: daily}, columns: "[{ts string }]", want: "1970-01-01"},
 		{fields: "TS", rename: "y m d", keys: table.Keys{Time: daily, HiveStyle: true}, columns: "[{y string } {m string } {d string }]", want: "1970|01|01"},
 		{fields: "TS", rename: "y m", keys: table.Keys{Time: config.Time{Type: daily.Type, OutputFormat: "'y='yyyy'/m='MM"}}, want: "1970|01"},
 		{fields: "A TS", keys: table.Keys{Time: daily, TimeFields: []string{"TS"}}, row: row{A: "x/y"}, want: "x/y|1970/01/01"},

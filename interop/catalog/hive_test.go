@@ -48,6 +48,7 @@ func TestMetastore(t *testing.T) {
 	t.Run("NestedColumn", p.nestedColumn)
 	t.Run("SparksOwnTable", p.sparksOwnTable)
 	t.Run("LikeHudi", p.likeHudi)
+	t.Run("DateFoldersLikeHudi", p.dateFoldersLikeHudi)
 }
 
 // query returns each row as its values between bars, in order.
