@@ -178,6 +178,7 @@ func (r *run) optionsFor(p *pipeline) (opts []table.WriteOption) {
 func (r *run) committed(ctx context.Context, commit *table.Commit, p *pipeline, took time.Duration) {
 	r.Logger.InfoContext(ctx, "committed", "instant", commit.Time, "checkpoint", p.End.Checkpoint, "rows", p.rows, "bad", p.bad.Load(),
 		"inserts", commit.Inserts, "updates", commit.Updates, "deletes", commit.Deletes, "took", took.Round(time.Millisecond))
+	r.askForSync()
 	if committer, ok := r.Source.(source.Committer); ok {
 		if err := committer.Committed(ctx, p.End); err != nil {
 			r.Logger.WarnContext(ctx, "the source was not told of the commit", "error", err)

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/hudi-go/hudi/catalog"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/pace"
 	"github.com/hudi-go/hudi/internal/rows"
@@ -69,6 +70,11 @@ type Streamer struct {
 	// CommitUnchanged commits a round although the position has not moved.
 	CommitUnchanged bool
 
+	// Catalogs are synced at the start and after each commit, beside the next round. A failure is logged and tried
+	// again. A run that ends by itself with a catalog still behind returns that error, unless IgnoreSyncErrors is set.
+	Catalogs         []catalog.Target
+	IgnoreSyncErrors bool
+
 	// Logger gets a line for each round. Without one the streamer is silent.
 	Logger *slog.Logger
 	// OnCommit is called after each commit, in order.
@@ -80,6 +86,7 @@ type run struct {
 	Streamer
 	table   *table.Table // nil until it exists
 	rejects *rejects
+	syncers []*syncer
 	limiter pace.Limiter
 
 	// checkpoint and progress are those of the last round that was read, which flight may still be committing.
@@ -104,6 +111,8 @@ func (s Streamer) Run(ctx context.Context) (err error) {
 	s.TableOptions = append([]table.Option{table.WithLogger(s.Logger)}, s.TableOptions...)
 	r := &run{Streamer: s, limiter: pace.PerSecond(s.RowsPerSecond), rejects: &rejects{at: s.Errors, options: s.TableOptions}}
 	defer func() { err = errors.Join(err, r.close(context.WithoutCancel(ctx))) }()
+	defer func() { err = errors.Join(err, r.finishSyncs(ctx)) }()
+	r.startSyncs(ctx)
 	if err := r.open(ctx); err != nil {
 		return err
 	}
@@ -167,6 +176,7 @@ func (r *run) rounds(ctx context.Context) error {
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
+	r.askForSync()
 	if !r.Continuous && r.checkpoint == r.sent { // the one round was committed after all
 		return nil
 	}

@@ -170,7 +170,7 @@ func TestStreamDryRunJudgesEachSetting(t *testing.T) {
 		"--payload-class com.example.MyPayload":                      "Java code",
 		"--source-class org.apache.hudi.utilities.sources.SqlSource": "HoodieIncrSource",
 		"--source-class JsonKafkaSource":                             "hoodie.streamer.source.kafka.topic must be set",
-		"--enable-hive-sync":                                         "catalogs are not synced",
+		"--enable-sync --sync-tool-classes BigQuerySyncTool":         "AwsGlueCatalogSyncTool",
 		"--source-limit lots":                                        "whole number",
 	} {
 		for _, mode := range []string{"", " --dry-run"} {

@@ -49,3 +49,21 @@ func TestSync(t *testing.T) {
 	sh.fails("sync orders --glue-region eu-west-1", "either")
 	sh.fails(sync+" --views all", "plain-ro")
 }
+
+func TestStreamSyncs(t *testing.T) {
+	sh := withJob(t, "hoodie.datasource.hive_sync.database=shop", "hoodie.datasource.hive_sync.jdbcurl=jdbc:hive2://127.0.0.1:1")
+	glue, metastore := sh.withCatalogs()
+	sh.land("a.json", 1, record(1))
+	sh.fails(stream+"--enable-hive-sync", "hive_sync.metastore.uris")
+	sh.fails("read orders", "no Hudi table")
+
+	status, _, log := sh.run(stream + "--enable-hive-sync --hoodie-conf hoodie.datasource.hive_sync.metastore.uris=" + metastore)
+	sh.equal(status, 1)
+	sh.mentions(log, "committed", "a catalog is behind")
+	toGlue := "--enable-sync --force-empty-sync --sync-tool-classes org.apache.hudi.aws.sync.AwsGlueCatalogSyncTool --hoodie-conf hoodie.aws.glue.endpoint=" + glue.URL
+	status, commits, log := sh.run(stream + toGlue)
+	sh.equal(status, 0)
+	sh.equal(commits, "")
+	sh.mentions(log, "synced table=shop.orders created=true")
+	sh.mentions(sh.ok("sync orders --glue --database shop --glue-endpoint "+glue.URL), `"created":false,"altered":false,"added":0`)
+}

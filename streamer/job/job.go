@@ -59,6 +59,7 @@ func Load(ctx context.Context, flags *pflag.FlagSet, env Environment) (*Job, err
 	j.describeSchemas()
 	j.describeSource(ctx)
 	j.describeTransformers(ctx)
+	j.describeCatalogs(ctx)
 	j.settings.settleTheRest()
 	return j, j.settings.err()
 }

@@ -19,7 +19,6 @@ type rule struct {
 const always = `\A\z`
 
 var rules = []rule{
-	{`--enable-(hive-)?sync|hoodie\.datasource\.(hive_sync|meta\.sync|meta_sync)\.enabled?|hive_sync\.enabled?`, "catalogs are not synced: leave it out, and register the table once with Hudi's own sync tool", "false"},
 	{`--run-bootstrap`, "load the files with ParquetDFSSource and --op BULK_INSERT instead", "false"},
 	{`--base-file-format|hoodie\.(table\.)?base\.file\.format`, "base files are Parquet", "parquet"},
 	{`--(merge-impl-classes|initial-checkpoint-provider|config-hot-update-strategy-class)|hoodie\.(write\.record\.merge\.custom\.implementation\.classes|datasource\.write\.record\.merger\.impls|precommit\.validators|index\.class|bulkinsert\.user\.defined\.partitioner\.class|streamer\.source\.kafka\.(value\.)?processor\.class|streamer\.source\.json\.kafka\.processor\.class|streamer\.schemaprovider\.(registry\.schemaconverter|schema_post_processor))`, "it names Java code", always},
@@ -41,7 +40,9 @@ var rules = []rule{
 	{`--(spark-.*|.*-scheduling-.*|(extra)?jars|ingestion-metrics-class)|spark\..*|.*\.parallelism|parallelism\.default|.*\.tasks|hoodie\.(embed|memory|filesystem\.view|write\.markers|write\.executor|write\.buffer)\..*`, "it tunes Spark or Flink", ""},
 	{`(execution|state|taskmanager|jobmanager|pipeline|restart-strategy|table\.exec|rest|yarn|env)\..*|restart-strategy|write\.(batch\.size|task\.max\.size|merge\.max_memory|bulk_insert\..*|ignore\.failed)|compaction\.max_memory`, "it tunes Flink", ""},
 	{`index\.(bootstrap\.enabled|partition\.regex|state\.ttl)`, "stored keys are always found", ""},
-	{`--(sync-tool-classes|force-empty-sync|bootstrap-.*)|hoodie\.datasource\.(hive_sync|meta\.sync|meta_sync)\..*|hive_sync\..*|hoodie\.database\.name`, "catalogs are not synced", ""},
+	{`--force-empty-sync`, "a catalog is synced at the start and after every commit", ""},
+	{`--bootstrap-.*`, "nothing is bootstrapped", ""},
+	{`(hoodie\.datasource\.)?hive_sync\..*|hoodie\.(datasource\.)?meta[._]sync\..*`, "a metastore is reached over Thrift, and a sync tunes itself", ""},
 	{`--(max-pending-.*|retry-last-pending-.*)|hoodie\.(clustering|compaction|compact|clean|cleaner|archive)\..*|(compaction|clustering|clean|archive)\..*|hoodie\.keep\.max\.commits`, "services choose this for themselves", ""},
 	{`hoodie\.(write\.(lock\..*|concurrency\.mode|auto\.upgrade))`, "the lock is always taken, and a table is never upgraded", ""},
 	{`hoodie\.metadata\..*|metadata\..*`, "no metadata table is kept", ""},
