@@ -55,6 +55,7 @@
 //   - [github.com/hudi-go/hudi/storage]: local folders and buckets; S3, GCS, Azure and HDFS in its sub-packages.
 //   - [github.com/hudi-go/hudi/streamer]: feed a table from a [github.com/hudi-go/hudi/source], such as
 //     Kafka, files or a database, through any [github.com/hudi-go/hudi/transform].
+//   - [github.com/hudi-go/hudi/catalog]: register a table in a Hive Metastore or in Glue.
 //   - [github.com/hudi-go/hudi/config]: every setting, with its default.
 //   - [github.com/hudi-go/hudi/schema]: types, struct tags, Avro and Arrow schemas.
 //   - [github.com/hudi-go/hudi/filter]: conditions on rows.
