@@ -25,17 +25,19 @@ var layers = []string{
 	"service verify writer internal/encode",
 	"internal/output index",
 	"internal/txn reader",
+	"internal/metaindex",
 	"internal/fileslice",
 	"internal/state",
+	"internal/metatable",
 	"internal/view internal/props internal/basefile",
 	"timeline internal/project internal/merge internal/predicate",
-	"internal/lsm internal/logfile internal/keygen internal/fieldid internal/avrometa lock",
+	"internal/lsm internal/logfile internal/keygen internal/fieldid internal/avrometa internal/metarecord internal/hfile lock",
 	"internal/rows internal/parquet internal/avro internal/bloom internal/spool",
 	"internal/column internal/meta config storage",
 	"storage/internal/gocloud",
 	"storage/internal/object",
 	"schema filter internal/joda storage/internal/paths storage/internal/retry",
-	"internal/javatext internal/parallel internal/pace internal/tags internal/errs",
+	"internal/javatext internal/parallel internal/pace internal/tags internal/wire internal/errs",
 }
 
 func layerOf(path string) int {

@@ -36,6 +36,7 @@ type Config struct {
 	Compaction Compaction `json:"compaction,omitzero"`
 	Clustering Clustering `json:"clustering,omitzero"`
 	Retention  Retention  `json:"retention,omitzero"`
+	Metadata   Metadata   `json:"metadata,omitzero"`
 
 	// NonBlocking lets upserts and deletes log to the same file group at once, without a conflict.
 	// It needs merge-on-read, the bucket index and version 8 or later.
@@ -153,10 +154,10 @@ type Time struct {
 
 // Index says how a write finds the files that hold its keys.
 type Index struct {
-	// Type defaults to BloomIndex. Simple and bloom can be switched; a bucket layout is fixed.
+	// Type defaults to BloomIndex. Simple, bloom and record can be switched; a bucket layout is fixed.
 	Type IndexType `json:"type,omitempty"`
 	// Global makes a key unique in the table rather than in its partition, so
-	// that a row whose partition changes moves. It does not apply to buckets.
+	// that a row whose partition changes moves. It does not apply to buckets, and the record index implies it.
 	Global bool `json:"global,omitempty"`
 	// Buckets is the number of file groups in each partition. The default is 16.
 	Buckets int `json:"buckets,omitempty"`
@@ -172,7 +173,19 @@ const (
 	SimpleIndex IndexType = "simple" // reads the keys of every file whose key range fits
 	BloomIndex  IndexType = "bloom"  // asks each file's bloom filter first
 	BucketIndex IndexType = "bucket" // hashes each key to one file group
+	RecordIndex IndexType = "record" // looks each key up in the metadata table, which it implies
 )
+
+// Metadata asks for Hudi's metadata table: an index, inside the table, that saves readers from
+// listing folders and opening files. One that exists is kept current whatever these settings say.
+type Metadata struct {
+	// Enabled builds the list of files.
+	Enabled bool `json:"enabled,omitempty"`
+	// Stats also builds the least and greatest values of the first 32 columns, for each file and partition.
+	Stats bool `json:"stats,omitempty"`
+	// CompactEvery is how many commits its logs gather before they are merged. The default is 10.
+	CompactEvery int `json:"compactEvery,omitempty"`
+}
 
 // Files shapes the data files.
 type Files struct {

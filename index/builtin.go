@@ -6,6 +6,7 @@ import (
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/parallel"
 )
 
@@ -16,6 +17,8 @@ func For(kind config.IndexType) Index {
 		return Simple{}
 	case config.BucketIndex:
 		return Bucket{}
+	case config.RecordIndex:
+		return Record{}
 	}
 	return Bloom{}
 }
@@ -67,6 +70,26 @@ func probe(ctx context.Context, search *Search, slice int) ([]int32, error) {
 		return nil, err
 	}
 	return keys, err
+}
+
+// Record looks each key up in the metadata table, and opens no data file. While that has no record index, it is Bloom.
+type Record struct{}
+
+// Locate implements [Index].
+func (Record) Locate(ctx context.Context, search *Search) (matches []Match, _ error) {
+	located, known, err := metaindex.Locate(ctx, search.source.State, &search.keys.Values)
+	if err != nil {
+		return nil, err
+	}
+	if !known {
+		return Bloom{}.Locate(ctx, search)
+	}
+	for i, slice := range search.Slices {
+		if keys := located[slice.GroupID]; keys != nil {
+			matches = append(matches, Match{i, keys})
+		}
+	}
+	return matches, nil
 }
 
 // Bucket hashes each key to one file group of its partition, and reads nothing.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/filter"
 	"github.com/hudi-go/hudi/internal/basefile"
 	"github.com/hudi-go/hudi/internal/column"
@@ -11,6 +12,7 @@ import (
 	"github.com/hudi-go/hudi/internal/fileslice"
 	"github.com/hudi-go/hudi/internal/keygen"
 	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/predicate"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
@@ -88,18 +90,39 @@ func (s *Snapshot) Plan(ctx context.Context, opts ...Option) ([]FileSlice, error
 }
 
 func (q *query) plan(ctx context.Context) (found []FileSlice, err error) {
-	s := q.snapshot
 	if found = slices.Clone(q.slices); !q.planned && q.shape.Schema != nil && (!q.byKey || len(q.keys) > 0) {
-		request := view.Query{Horizon: s.horizon, KeepPartition: q.partitionFilter(), KeepGroup: q.groupFilter()}
-		if s.touched != nil {
-			request = request.Of(s.touched)
-		}
-		found, err = s.state.Retained(ctx, request)
+		found, err = q.candidates(ctx)
 	}
 	for i := 0; q.readOptimized && i < len(found); i++ {
 		found[i].Logs = nil
 	}
-	return slices.DeleteFunc(found, func(slice FileSlice) bool { return len(slice.Files()) == 0 }), err
+	if found = slices.DeleteFunc(found, func(slice FileSlice) bool { return len(slice.Files()) == 0 }); err != nil || q.planned {
+		return found, err
+	}
+	return metaindex.Skip(ctx, fileslice.Source{State: q.snapshot.state, Shape: q.shape}, found, q.Filter)
+}
+
+func (q *query) candidates(ctx context.Context) ([]FileSlice, error) {
+	s := q.snapshot
+	request := view.Query{Horizon: s.horizon, KeepPartition: q.partitionFilter(), KeepGroup: q.groupFilter()}
+	if s.touched != nil {
+		request = request.Of(s.touched)
+	}
+	// The record index knows only where each key is now.
+	if q.byKey && q.shape.Props.Index.Type == config.RecordIndex && s.horizon == (view.Horizon{}) && !q.readOptimized {
+		located, known, err := metaindex.Locate(ctx, s.state, &q.Keys.Values)
+		if err != nil {
+			return nil, err
+		}
+		holders := map[view.GroupID]bool{}
+		for id := range located {
+			holders[id] = true
+		}
+		if known {
+			request = request.Of(holders)
+		}
+	}
+	return s.state.Retained(ctx, request)
 }
 
 func (q *query) groupFilter() func(view.GroupID) bool {
@@ -123,22 +146,14 @@ func (q *query) partitionFilter() func(string) bool {
 	if q.Filter == nil || err != nil {
 		return nil
 	}
-	const zoneRows = 2 // so that one null can stand for some, and two for all
 	return func(partition string) bool {
-		return len(q.Filter.Ranges(zoneRows, func(path []int, _ *schema.Type) (column.Bounds, bool) {
+		return q.Filter.MayKeep(func(path []int) (column.Bounds, bool) {
 			values := q.valuesIn(keys, partition, path)
 			if values == nil {
 				return column.Bounds{}, false
 			}
-			all := column.EachRow(values).Total()
-			if all.Nulls[0] == all.Rows[0] {
-				all.Nulls[0] = zoneRows
-			} else {
-				all.Nulls[0] = min(all.Nulls[0], 1)
-			}
-			all.Rows[0] = zoneRows
-			return all, true
-		})) > 0
+			return column.EachRow(values).Total(), true
+		})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/lsm"
+	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/internal/view"
@@ -29,6 +30,11 @@ func archive(ctx context.Context, t *state.Table, o options) (result Result, _ e
 	if err != nil {
 		return result, err
 	}
+	if !o.automatic && !o.dryRun && len(s.Props.Indexes()) > 0 {
+		if err := txn.WithLock(ctx, t, maintainMetadata); err != nil {
+			return result, err
+		}
+	}
 	if result.Removed, err = planArchival(ctx, s, o, ""); err != nil || len(result.Removed) == 0 || o.dryRun {
 		return result, err
 	}
@@ -44,19 +50,27 @@ func archive(ctx context.Context, t *state.Table, o options) (result Result, _ e
 		if err := retireReplaced(ctx, l.State, result.Removed); err != nil {
 			return err
 		}
-		if err := l.Confirm(ctx); err != nil {
-			return err
-		}
-		record := recordInHistory
-		if l.Timeline.Layout().Legacy {
-			record = recordInLegacyHistory
-		}
-		if err := record(ctx, l, result.Removed); err != nil {
-			return err
-		}
-		return removeInstants(ctx, l.State, result.Removed)
+		return moveToHistory(ctx, l, l.Timeline, result.Removed)
 	})
 	return result, err
+}
+
+// moveToHistory archives instants of the table's timeline, or of its metadata table's.
+func moveToHistory(ctx context.Context, l *txn.Locked, t *timeline.Timeline, instants []timeline.Instant) error {
+	if len(instants) == 0 {
+		return nil
+	}
+	if err := l.Confirm(ctx); err != nil {
+		return err
+	}
+	record := recordInHistory
+	if t.Layout().Legacy {
+		record = recordInLegacyHistory
+	}
+	if err := record(ctx, l, t, instants); err != nil {
+		return err
+	}
+	return removeInstants(ctx, l.Loc, t, instants)
 }
 
 // planArchival keeps the time spanned, if there is one, within the active timeline.
@@ -77,6 +91,14 @@ func planArchival(ctx context.Context, s *state.State, o options, spanned string
 	if err != nil {
 		return nil, err
 	}
+	if limit, err = metadataLimit(ctx, s, limit); err != nil {
+		return nil, err
+	}
+	return archivableBefore(t, limit), nil
+}
+
+// archivableBefore returns the writes before a time, with the cleans and rollbacks among them.
+func archivableBefore(t *timeline.Timeline, limit string) []timeline.Instant {
 	lastArchived, lastClean := "", ""
 	for _, instant := range t.Instants() {
 		if instant.Action.WritesData() && instant.Time < limit {
@@ -88,7 +110,7 @@ func planArchival(ctx context.Context, s *state.State, o options, spanned string
 	return t.Select(func(i timeline.Instant) bool {
 		isUpkeep := i.Action == timeline.Rollback || i.Action == timeline.Clean && i.Time != lastClean
 		return i.IsCompleted() && i.Time <= lastArchived && (i.Action.WritesData() || isUpkeep)
-	}), nil
+	})
 }
 
 // archivalLimit lowers a time to that of the first commit that must stay active.
@@ -110,13 +132,13 @@ func archivalLimit(ctx context.Context, s *state.State, limit string) (string, e
 		if instant.Action == timeline.Savepoint {
 			limit = min(limit, instant.Time)
 		}
-		// Java allows one file group a bucket, even if the other is empty, so these must be cleaned first.
+		// Java allows one file group a bucket, even if the other is empty, and a metadata table would not list the empty file. So these must be cleaned first.
 		if instant.Time < limit && instant.Action.Final() == timeline.ReplaceCommit {
 			remaining, err := replacedBy(ctx, s, instant)
 			if err != nil {
 				return "", err
 			}
-			if slices.ContainsFunc(remaining, func(id view.GroupID) bool { _, ok := id.Bucket(); return ok }) {
+			if slices.ContainsFunc(remaining, func(id view.GroupID) bool { _, ok := id.Bucket(); return ok || s.Props.HasIndex(props.Files) }) {
 				limit = instant.Time
 			}
 		}
@@ -174,8 +196,8 @@ func retireReplaced(ctx context.Context, s *state.State, instants []timeline.Ins
 	return nil
 }
 
-func recordInHistory(ctx context.Context, s *txn.Locked, instants []timeline.Instant) error {
-	history, err := lsm.Load(ctx, s.Loc, s.Timeline.Layout().HistoryDir)
+func recordInHistory(ctx context.Context, s *txn.Locked, t *timeline.Timeline, instants []timeline.Instant) error {
+	history, err := lsm.Load(ctx, s.Loc, t.Layout().HistoryDir)
 	if err != nil {
 		return err
 	}
@@ -195,11 +217,11 @@ func recordInHistory(ctx context.Context, s *txn.Locked, instants []timeline.Ins
 	var entries []lsm.Entry
 	for _, instant := range instants {
 		entry := lsm.Entry{Time: &instant.Time, Completed: &instant.Completed, Action: new(string(instant.Action.Final())), Version: 1}
-		if entry.Metadata, err = s.Loc.Read(ctx, s.Timeline.Key(instant)); err != nil {
+		if entry.Metadata, err = s.Loc.Read(ctx, t.Key(instant)); err != nil {
 			return err
 		}
 		if instant.Action != timeline.Commit && instant.Action != timeline.DeltaCommit && instant.Action != timeline.Rollback {
-			if entry.Plan, err = s.Loc.Read(ctx, s.Timeline.Key(instant.In(timeline.Requested))); err != nil && !errors.Is(err, errs.NotFound) {
+			if entry.Plan, err = s.Loc.Read(ctx, t.Key(instant.In(timeline.Requested))); err != nil && !errors.Is(err, errs.NotFound) {
 				return err
 			}
 		}
@@ -211,23 +233,23 @@ func recordInHistory(ctx context.Context, s *txn.Locked, instants []timeline.Ins
 	return history.Append(ctx, entries, s.Confirm)
 }
 
-func removeInstants(ctx context.Context, s *state.State, instants []timeline.Instant) error {
+func removeInstants(ctx context.Context, loc storage.Location, t *timeline.Timeline, instants []timeline.Instant) error {
 	var pendingFiles, upkeep []string
 	for _, instant := range instants {
-		pendingFiles = append(pendingFiles, s.Timeline.Key(instant.In(timeline.Inflight)), s.Timeline.Key(instant.In(timeline.Requested)))
+		pendingFiles = append(pendingFiles, t.Key(instant.In(timeline.Inflight)), t.Key(instant.In(timeline.Requested)))
 	}
-	if err := s.Loc.Delete(ctx, pendingFiles...); err != nil {
+	if err := loc.Delete(ctx, pendingFiles...); err != nil {
 		return err
 	}
 	for _, instant := range instants {
 		if !instant.Action.WritesData() {
-			upkeep = append(upkeep, s.Timeline.Key(instant))
+			upkeep = append(upkeep, t.Key(instant))
 			continue
 		}
 		// One at a time, oldest first: a commit that is missing after an earlier one would count as failed.
-		if err := s.Loc.Delete(ctx, s.Timeline.Key(instant)); err != nil {
+		if err := loc.Delete(ctx, t.Key(instant)); err != nil {
 			return err
 		}
 	}
-	return s.Loc.Delete(ctx, upkeep...)
+	return loc.Delete(ctx, upkeep...)
 }

@@ -53,11 +53,11 @@ func legacyEntryOf(ctx context.Context, t *timeline.Timeline, instant timeline.I
 }
 
 // recordInLegacyHistory adds a log file of entries. Java takes an instant that is there twice as one.
-func recordInLegacyHistory(ctx context.Context, s *txn.Locked, instants []timeline.Instant) error {
+func recordInLegacyHistory(ctx context.Context, s *txn.Locked, t *timeline.Timeline, instants []timeline.Instant) error {
 	const name = ".commits_.archive.%d_1-0-1"
 	records := make([][]byte, len(instants))
 	for i, instant := range instants {
-		entry, err := legacyEntryOf(ctx, s.Timeline, instant)
+		entry, err := legacyEntryOf(ctx, t, instant)
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func recordInLegacyHistory(ctx context.Context, s *txn.Locked, instants []timeli
 			return err
 		}
 	}
-	dir, last := s.Timeline.Layout().HistoryDir, 0
+	dir, last := t.Layout().HistoryDir, 0
 	files, err := s.Loc.List(ctx, dir, storage.ListOptions{KeysOnly: true})
 	if err != nil {
 		return err

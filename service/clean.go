@@ -13,6 +13,7 @@ import (
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
@@ -273,6 +274,9 @@ func runClean(ctx context.Context, s *state.State, instant timeline.Instant) (re
 		now, found := l.Timeline.Find(instant.Time, timeline.Clean)
 		if !found || now.IsCompleted() {
 			return nil
+		}
+		if err := l.Mirror(ctx, l.Shape, instant.Time, func(u *metaindex.Update) error { return u.Clean(metadata) }); err != nil {
+			return err
 		}
 		completed, err := txn.CompleteWith(ctx, l, instant, metadata)
 		if err == nil {

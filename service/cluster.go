@@ -166,7 +166,7 @@ func clusteringPlanOf(s *state.State, groups [][]view.Slice, sortBy []string) *t
 		plan.Strategy.Parameters[sortColumnsKey] = strings.Join(sortBy, ",")
 	}
 	for _, inputs := range groups {
-		group := timeline.ClusteringGroup{Metrics: metricsOf(inputs...), Outputs: int32(1 + sizeOf(inputs)/target), Extra: map[string]string{}, Version: 1}
+		group := timeline.ClusteringGroup{Metrics: view.Metrics(inputs...), Outputs: int32(1 + sizeOf(inputs)/target), Extra: map[string]string{}, Version: 1}
 		for _, slice := range inputs {
 			info := timeline.SliceInfo{FileID: slice.FileID, Partition: slice.Partition, LogFiles: []string{}, Version: 1}
 			if slice.HasBase() {
@@ -252,7 +252,7 @@ func runClustering(ctx context.Context, x *txn.Txn, groups [][]view.Slice, sortB
 	for _, slice := range inputs {
 		metadata.Replaced[slice.Partition] = append(metadata.Replaced[slice.Partition], slice.FileID)
 	}
-	completed, err := x.Commit(ctx, metadata, txn.Intent{Shape: s.Shape})
+	completed, err := out.Commit(ctx, metadata, txn.Intent{Shape: s.Shape})
 	if err != nil {
 		return Result{}, err
 	}

@@ -158,14 +158,7 @@ func schedule(ctx context.Context, t *state.Table, o options) (result Result, er
 		}
 		plan := &timeline.CompactionPlan{Version: 2, Extra: map[string]string{}}
 		for _, slice := range result.Slices {
-			op := timeline.CompactionOperation{
-				BaseInstant: slice.Instant, BaseFile: slice.Base.Name, LogFiles: []string{},
-				FileID: slice.FileID, Partition: slice.Partition, Metrics: metricsOf(slice),
-			}
-			for _, log := range slice.Logs {
-				op.LogFiles = append(op.LogFiles, log.Name)
-			}
-			plan.Operations = append(plan.Operations, op)
+			plan.Operations = append(plan.Operations, slice.CompactionOperation())
 		}
 		content, err := avrometa.Marshal(plan)
 		if err != nil {
@@ -242,7 +235,7 @@ func runCompaction(ctx context.Context, s *state.State, planned timeline.Instant
 	if err != nil {
 		return result, err
 	}
-	completed, err := x.Commit(ctx, out.Metadata(timeline.OpCompact, nil), txn.Intent{Shape: x.Start.Shape})
+	completed, err := out.Commit(ctx, out.Metadata(timeline.OpCompact, nil), txn.Intent{Shape: x.Start.Shape})
 	if err != nil {
 		return result, err
 	}

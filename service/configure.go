@@ -3,13 +3,13 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
-	"github.com/hudi-go/hudi/lock"
 )
 
 // Configure changes a table's settings. Before a merge-on-read table becomes copy-on-write, it is compacted.
@@ -49,22 +49,25 @@ func Configure(ctx context.Context, t *state.Table, change func(*config.Config))
 				return cmp.Or(err, errs.New(errs.Conflict, "the table is being written: stop its writers before making it copy-on-write"))
 			}
 		}
-		return l.Save(ctx, wanted)
+		return changeSettings(ctx, l, wanted)
 	})
 }
 
-// DropMetadataTable takes Hudi's metadata table out of force, then deletes it, as Hudi does.
-func DropMetadataTable(ctx context.Context, t *state.Table) error {
-	return txn.Hold(ctx, t, func(ctx context.Context, _ lock.Lease) error {
-		s, err := t.RefreshLocked(ctx)
-		if err != nil {
-			return err
-		}
-		if len(s.Props.MetadataPartitions()) > 0 {
-			if err := s.Props.WithoutMetadataTable().Save(ctx, t.Loc, s.Props); err != nil {
+// changeSettings saves settings, and builds or drops the indexes that they add or no longer ask for.
+func changeSettings(ctx context.Context, l *txn.Locked, changed *props.Table) error {
+	before := l.Props.WantedIndexes()
+	if err := l.Save(ctx, changed); err != nil {
+		return err
+	}
+	for _, name := range before {
+		if !slices.Contains(l.Props.WantedIndexes(), name) {
+			if err := dropIndex(ctx, l, name); err != nil {
 				return err
 			}
 		}
-		return t.Loc.Discard(ctx, ".hoodie/metadata")
-	})
+	}
+	if l.CheckBuildable() != nil {
+		return nil // a later write will
+	}
+	return l.BuildIndexes(ctx)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/timeline"
 )
 
@@ -29,7 +30,7 @@ func modesOf(s *state.State) [3]config.Mode {
 // RunsIn reports whether any of the table's services has the given mode.
 func RunsIn(s *state.State, mode config.Mode) bool {
 	modes := modesOf(s)
-	return slices.Contains(modes[:], mode)
+	return slices.Contains(modes[:], mode) || mode == config.Inline && s.Meta.IsDue(s.Props)
 }
 
 // RunDue runs the services of the given mode that are due after some commits to
@@ -57,6 +58,11 @@ func RunDue(ctx context.Context, t *state.Table, mode config.Mode, partitions []
 	}
 	if modes[1] == mode && len(partitions) > 0 {
 		run("clustering", cluster, options{partitions: partitions})
+	}
+	if mode == config.Inline && t.Meta.IsDue(s.Props) {
+		run("the metadata table's compaction", func(ctx context.Context, t *state.Table, _ options) (Result, error) {
+			return Result{}, txn.WithLock(ctx, t, maintainMetadata)
+		}, options{})
 	}
 	if modes[2] == mode {
 		if cleanIsDue(t.Last()) {

@@ -33,7 +33,10 @@ func Purge(ctx context.Context, t *state.Table) (result Result, _ error) {
 		if _, err := l.Sweep(ctx); err != nil {
 			return err
 		}
-		return checkPurged(ctx, l.State)
+		if err := checkPurged(ctx, l.State); err != nil {
+			return err
+		}
+		return rebuildMetadata(ctx, l) // whose old files have keys and bounds
 	})
 }
 

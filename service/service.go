@@ -111,19 +111,6 @@ func pending(t *timeline.Timeline, action timeline.Action) []timeline.Instant {
 	return t.Select(func(i timeline.Instant) bool { return i.Action == action && !i.IsCompleted() })
 }
 
-// metricsOf returns the figures without which Java cannot run a plan.
-func metricsOf(inputs ...view.Slice) map[string]float64 {
-	const megabyte = 1 << 20
-	var logs, base, all int64
-	for _, slice := range inputs {
-		logs, base, all = logs+int64(len(slice.Logs)), base+slice.Base.Size, all+slice.Size()
-	}
-	return map[string]float64{
-		"TOTAL_LOG_FILES": float64(logs), "TOTAL_LOG_FILES_SIZE": float64(all - base),
-		"TOTAL_IO_READ_MB": float64(all / megabyte), "TOTAL_IO_WRITE_MB": float64(base / megabyte), "TOTAL_IO_MB": float64((all + base) / megabyte),
-	}
-}
-
 func sizeOf(inputs []view.Slice) (bytes int64) {
 	for _, slice := range inputs {
 		bytes += slice.Size()

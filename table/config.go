@@ -13,6 +13,7 @@ type (
 	Compaction = config.Compaction
 	Clustering = config.Clustering
 	Retention  = config.Retention
+	Metadata   = config.Metadata
 )
 
 // The table types, the built-in indexes, the usual merge rules and the modes of services.
@@ -23,6 +24,7 @@ const (
 	SimpleIndex = config.SimpleIndex
 	BloomIndex  = config.BloomIndex
 	BucketIndex = config.BucketIndex
+	RecordIndex = config.RecordIndex
 
 	EventTime     = config.EventTime
 	CommitTime    = config.CommitTime

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -24,6 +25,8 @@ import (
 	"github.com/hudi-go/hudi/timeline"
 	"github.com/hudi-go/hudi/verify"
 )
+
+var indexedFaults = flag.String("faults.indexed", "^upsert$", "the operations that are also made to fail beside a metadata table, as a pattern")
 
 var errInjected = errors.New("injected fault")
 
@@ -72,12 +75,16 @@ func (in *injector) around(call testkit.Call, run func() error) error {
 }
 
 // faultBase is the files of a table with a savepoint, small files, history to clean and, if it is merge-on-read, logs.
-func faultBase(t *testing.T, version int, kind config.TableType) (files map[string][]byte, savepoint string) {
+func faultBase(t *testing.T, version int, kind config.TableType, indexed bool) (files map[string][]byte, savepoint string) {
 	loc := inMemory()
-	tbl := create(t, loc, table.Config{
+	c := table.Config{
 		Schema: table.SchemaOf[order](), Type: kind, Version: version, Compaction: table.Compaction{Mode: table.Manual, Commits: 1},
 		Clustering: table.Clustering{Mode: table.Manual}, Retention: table.Retention{Mode: table.Manual, Commits: 1, ActiveCommits: 2},
-	}, table.WithClock(newClock().now))
+	}
+	if indexed {
+		c.Metadata, c.Index.Type = table.Metadata{Stats: true, CompactEvery: 4}, table.RecordIndex
+	}
+	tbl := create(t, loc, c, table.WithClock(newClock().now))
 	upsert(t, tbl, orders(0, 2, "a", 1)...)
 	upsert(t, tbl, orders(0, 4, "b", 2)...)
 	must(tbl.OverwritePartitions(t.Context(), table.Structs(orders(1, 2, "b", 2))))
@@ -150,14 +157,20 @@ func eachTrial(t *testing.T, test func(trial)) {
 	for _, base := range []struct {
 		version int
 		kind    config.TableType
+		indexed bool
 		only    string
-	}{{8, table.MergeOnRead, "."}, {6, table.MergeOnRead, "^(upsert|delete|overwrite|checkpoint|compact|cluster|clean|archive|savepoint|restore)$"}, {9, table.CopyOnWrite, "^(upsert|insert|delete|convert|restore)$"}} {
-		files, savepoint := faultBase(t, base.version, base.kind)
+	}{
+		{8, table.MergeOnRead, false, "."},
+		{6, table.MergeOnRead, false, "^(upsert|delete|overwrite|checkpoint|compact|cluster|clean|archive|savepoint|restore)$"},
+		{9, table.CopyOnWrite, false, "^(upsert|insert|delete|convert|restore)$"},
+		{8, table.MergeOnRead, true, *indexedFaults}, {6, table.MergeOnRead, true, *indexedFaults},
+	} {
+		files, savepoint := faultBase(t, base.version, base.kind, base.indexed)
 		for name, run := range operations(savepoint) {
 			if !regexp.MustCompile(base.only).MatchString(name) {
 				continue
 			}
-			t.Run(fmt.Sprint(name, " ", base.version), func(t *testing.T) {
+			t.Run(fmt.Sprint(name, " ", base.version, " ", base.indexed), func(t *testing.T) {
 				t.Parallel()
 				tr := trial{T: t, files: files, run: run}
 				undisturbed := tr.open(tr.inBucket(), newClock())

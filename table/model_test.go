@@ -143,6 +143,12 @@ func modelConfig(seed int, r *rand.Rand) table.Config {
 	if c.Version == 9 && r.IntN(2) == 0 {
 		c.Ordering = []string{"ts", "seq"}
 	}
+	if seed%3 == 0 {
+		c.Metadata = table.Metadata{Enabled: true, Stats: r.IntN(4) > 0, CompactEvery: 1 + r.IntN(6)}
+		if c.Index.Global {
+			c.Index.Type = table.RecordIndex
+		}
+	}
 	return c
 }
 
@@ -163,6 +169,9 @@ func TestRandomHistoriesMatchAMap(t *testing.T) {
 				m.step()
 				m.verify()
 				m.verifyFeed()
+				if m.config.Metadata.Enabled && r.IntN(4) == 0 {
+					sound(t, "the metadata table", m.handles[0])
+				}
 			}
 		})
 	}

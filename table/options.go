@@ -28,6 +28,9 @@ func WithSpillDir(dir string) Option { return func(o *state.Options) { o.SpillDi
 // WithLock replaces the default, [lock.Auto], whose fields set the leases. Every writer of the table must lock in the same way.
 func WithLock(provider lock.Provider) Option { return func(o *state.Options) { o.Lock = provider } }
 
+// WithStorageListing finds the table's files by listing its folders, even if it has a metadata table. Writes still keep that current.
+func WithStorageListing() Option { return func(o *state.Options) { o.ListStorage = true } }
+
 // WithWriterTimeout sets how long after its last heartbeat a writer counts as dead,
 // and is rolled back. The default is Hudi's, 2 minutes.
 func WithWriterTimeout(timeout time.Duration) Option {

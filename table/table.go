@@ -151,13 +151,6 @@ func (t *Table) Configure(ctx context.Context, change func(*Config)) error {
 	return t.use(func() error { return service.Configure(ctx, t.state, change) })
 }
 
-// DropMetadataTable removes Hudi's metadata table, beside which this library
-// refuses to write. No rows are lost: it is an index of the files. Spark must not
-// be writing meanwhile, and rebuilds it at its next write unless it has hoodie.metadata.enable=false.
-func (t *Table) DropMetadataTable(ctx context.Context) error {
-	return t.use(func() error { return service.DropMetadataTable(ctx, t.state) })
-}
-
 // Close waits for the background service that is running, if any, and stops it if
 // ctx ends first. Later writes fail; snapshots stay readable; the bucket stays open.
 func (t *Table) Close(ctx context.Context) error { return t.background.close(ctx) }

@@ -14,7 +14,6 @@ import (
 	"gocloud.dev/blob/memblob"
 
 	"github.com/hudi-go/hudi/config"
-	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
 )
@@ -147,7 +146,8 @@ func TestWhatCannotBeDoneRightlyIsRefusedByName(t *testing.T) {
 		{"hoodie.table.version=10", "version 10", false},
 		{"hoodie.table.base.file.format=ORC", "ORC", false},
 		{"hoodie.bootstrap.base.path=/old", "bootstrap", false},
-		{"hoodie.table.metadata.partitions=files", "DropMetadataTable", true},
+		{"hoodie.table.metadata.partitions=files,bloom_filters", "bloom_filters with Table.DropIndex", true},
+		{"hoodie.table.metadata.partitions.inflight=column_stats", "column_stats with Table.DropIndex", true},
 		{"hoodie.table.cdc.enabled=true\nhoodie.table.cdc.supplemental.logging.mode=future", "FUTURE", true},
 		{"hoodie.record.merge.mode=CUSTOM\nhoodie.compaction.payload.class=com.example.Payload", "com.example.Payload", true},
 		{"hoodie.table.keygenerator.class=com.example.Keys", "com.example.Keys", true},
@@ -163,23 +163,6 @@ func TestWhatCannotBeDoneRightlyIsRefusedByName(t *testing.T) {
 			refused(t, failure(table.Open(t.Context(), loc)), table.ErrUnsupported, c.word)
 		}
 	}
-}
-
-func TestAMetadataTableThatAppearsDuringAWriteStopsIt(t *testing.T) {
-	loc := inMemory()
-	var once sync.Once
-	tbl := create(t, testkit.Intercept(loc, func(call testkit.Call, run func() error) error {
-		if call.Op == "close" {
-			once.Do(func() { withProperties(t, loc, "hoodie.table.metadata.partitions=files") })
-		}
-		return run()
-	}), ordersConfig())
-	check(t, loc.Put(t.Context(), ".hoodie/metadata/files/x", nil, storage.PutOptions{}))
-	refused(t, failure(tbl.Upsert(t.Context(), table.Structs(orders(0, 2, "lost", 1)))), table.ErrUnsupported, "metadata table")
-	check(t, tbl.DropMetadataTable(t.Context()))
-	upsert(t, tbl, orders(2, 4, "new", 1)...)
-	expect(t, tbl, orders(2, 4, "new", 1)...)
-	refused(t, failure(loc.Stat(t.Context(), ".hoodie/metadata/files/x")), table.ErrNotFound)
 }
 
 // disowned returns the table as if another engine had created it, recording only what Spark does.

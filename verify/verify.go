@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/timeline"
@@ -35,6 +36,8 @@ const (
 	WrongBucket Kind = "wrong-bucket"
 	// WrongBloom is a key that its file's bloom filter or key range denies.
 	WrongBloom Kind = "wrong-bloom"
+	// StaleIndex is a file, a partition or a file group of which the metadata table is wrong. Rebuilding that mends it.
+	StaleIndex Kind = "stale-index"
 	// Stuck is an instant whose writer has died, or a plan that has waited for a day.
 	Stuck Kind = "stuck"
 )
@@ -73,7 +76,9 @@ func (r *Report) noteDamage(path string, err error) error {
 
 // Table reads all of a table, and changes nothing. Writers and services can run meanwhile.
 func Table(ctx context.Context, open *state.Table) (*Report, error) {
-	t := state.New(open.Loc, open.Options) // what is cached may have been damaged since
+	options := open.Options
+	options.ListStorage = true
+	t := state.New(open.Loc, options) // what is cached may have been damaged since
 	report, err := checkMetadata(ctx, t)
 	if err == nil && len(report.Faults) > 0 {
 		// A file that a writer or the cleaner was busy with looks right a moment later.
@@ -104,7 +109,8 @@ func checkMetadata(ctx context.Context, t *state.Table) (*Report, error) {
 	for range attempts {
 		var s *state.State
 		if s, err = t.Refresh(ctx); err == nil {
-			err = errors.Join(report.checkInstants(ctx, s), report.checkFiles(ctx, s))
+			err = errors.Join(report.checkInstants(ctx, s), report.checkFiles(ctx, s),
+				metaindex.Check(ctx, s, func(path, detail string) { report.note(StaleIndex, path, "%s", detail) }))
 		}
 		if !errors.Is(err, errs.NotFound) {
 			break

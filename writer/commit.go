@@ -3,16 +3,13 @@ package writer
 import (
 	"context"
 	"iter"
-	"path"
 	"slices"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/fileslice"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/output"
-	"github.com/hudi-go/hudi/internal/parquet"
 	"github.com/hudi-go/hudi/internal/rows"
-	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/timeline"
 )
@@ -86,45 +83,13 @@ func (f File) DeletedKeys() iter.Seq[string] { return keysIn(f.written.DeletedKe
 // It reads them from the file, so that a load of any size need not hold them.
 func (f File) InsertedKeys(ctx context.Context) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		for batch, err := range f.insertedKeys(ctx) {
+		for batch, err := range f.source.Inserted(ctx, f.written) {
 			if err != nil {
 				yield("", err)
 				return
 			}
 			for key := range keysIn(batch) {
 				if !yield(key, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (f File) insertedKeys(ctx context.Context) iter.Seq2[*column.Vector, error] {
-	return func(yield func(*column.Vector, error) bool) {
-		for _, keys := range f.written.InsertedKeys {
-			if !yield(keys, nil) {
-				return
-			}
-		}
-		name, _ := view.ParseName(path.Base(f.Path))
-		if name.IsLog() {
-			return
-		}
-		id := view.GroupID{Partition: f.Partition, FileID: f.FileID}
-		r, err := f.source.Open(ctx, view.Slice{GroupID: id, Instant: name.Instant, Base: view.File{Name: name.String(), Size: f.Size}})
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for group := range r.File.Groups() {
-			appended := parquet.Range{From: int(max(f.written.FirstAppended-r.File.GroupStart(group), 0)), To: r.File.GroupRows(group)}
-			for batch, err := range r.File.Read(ctx, parquet.Selection{Group: group, Columns: []int{meta.RecordKey}, Ranges: parquet.AddRange(nil, appended)}) {
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				if !yield(batch.Cols[meta.RecordKey], nil) {
 					return
 				}
 			}

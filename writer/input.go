@@ -9,6 +9,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -228,7 +229,7 @@ func (p *preparer) fillMissing(wanted, n int, live []byte) (*column.Vector, erro
 		return nil, rows.ErrMissingField
 	case onlyDeletes:
 		return column.Nulls(f.Type, n), nil
-	case f.Name == meta.IsDeleted:
+	case strings.EqualFold(f.Name, meta.IsDeleted):
 		f.Default = json.RawMessage("false")
 	case slices.Contains(p.shape.ColumnsOf(props.Partition), c), !f.Type.Nullable && f.Default == nil:
 		return nil, rows.ErrMissingField

@@ -48,11 +48,11 @@ func (a *attempt) addedOurs(ctx context.Context, now *state.State, other timelin
 			return true, nil
 		}
 	}
-	name, _ := view.ParseName(path.Base(other.Path))
-	if len(ours) == 0 || name.IsLog() {
+	file := view.SliceOf(id, view.File{Name: path.Base(other.Path), Size: other.Size})
+	if len(ours) == 0 || !file.HasBase() {
 		return len(ours) > 0, nil
 	}
-	theirs, err := fileslice.Source{State: now, Shape: now.Shape}.Open(ctx, view.Slice{GroupID: id, Instant: name.Instant, Base: view.File{Name: name.String(), Size: other.Size}})
+	theirs, err := fileslice.Source{State: now, Shape: now.Shape}.Open(ctx, file)
 	if err != nil {
 		return false, err
 	}

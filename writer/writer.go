@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/hudi-go/hudi/filter"
@@ -183,7 +184,7 @@ func (w *write) planEvolution(ctx context.Context) (err error) {
 		}
 		// Unless it is asked for, the delete flag is an instruction and not a column.
 		fields := slices.DeleteFunc(slices.Clone(incoming.Fields()), func(f schema.Field) bool {
-			return meta.Is(f.Name) || f.Name == meta.IsDeleted && w.schema == nil
+			return meta.Is(f.Name) || strings.EqualFold(f.Name, meta.IsDeleted) && w.schema == nil
 		})
 		if len(fields) == 0 {
 			return current, nil

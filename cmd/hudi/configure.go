@@ -35,12 +35,24 @@ keeps its history.`,
 func dropMetadataCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "drop-metadata TABLE",
-		Short: "Remove Hudi's metadata table, so that the table can be written",
-		Long: `Remove Hudi's metadata table, which a write from here would leave stale. No rows are lost: it is an
-index of the files. Spark must not be writing meanwhile, and rebuilds it at its next write unless it
-has hoodie.metadata.enable=false.`,
+		Short: "Remove Hudi's metadata table",
+		Long: `Remove Hudi's metadata table, and the settings that ask for one. No rows are lost: it is an index
+of the files. Spark must not be writing meanwhile, and builds another at its next write unless it has
+hoodie.metadata.enable=false.`,
 		Example: `  hudi drop-metadata made-by-spark`,
 		Args:    arguments(1, 1),
 		RunE:    onTable(func(ctx context.Context, t *table.Table, _ []string) error { return t.DropMetadataTable(ctx) }),
+	}
+}
+
+func dropIndexCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "drop-index TABLE NAME",
+		Short: "Remove one index from Hudi's metadata table",
+		Long: `Remove one partition of Hudi's metadata table. Writing is refused beside a secondary, expression or
+bloom filter index, which it would leave stale; the refusal gives the name.`,
+		Example: `  hudi drop-index made-by-spark secondary_index_by_city`,
+		Args:    arguments(2, 2),
+		RunE:    onTable(func(ctx context.Context, t *table.Table, args []string) error { return t.DropIndex(ctx, args[0]) }),
 	}
 }

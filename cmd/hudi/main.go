@@ -56,7 +56,7 @@ TABLE is a path or a URL. Results go to standard output, and logs and errors to 
 	root.AddCommand(
 		writeCommand(), streamCommand(), syncCommand(), readCommand(), deleteCommand(), timelineCommand(), configureCommand(),
 		compactCommand(), clusterCommand(), cleanCommand(), savepointCommand(), restoreCommand(),
-		verifyCommand(), consumersCommand(), purgeCommand(), dropMetadataCommand(),
+		verifyCommand(), consumersCommand(), purgeCommand(), dropMetadataCommand(), dropIndexCommand(),
 	)
 	return root
 }

@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hudi-go/hudi/config"
@@ -38,6 +36,10 @@ var storageFlags = []setting{
 		"snappy, zstd, gzip or uncompressed"),
 	fieldFlag("max-file-size", size, func(c *table.Config) *int64 { return &c.Files.MaxSize },
 		"the size at which a file takes no more new rows (default 120MiB)"),
+	fieldFlag("metadata", boolean, func(c *table.Config) *bool { return &c.Metadata.Enabled },
+		"keep Hudi's metadata table, which saves readers from listing folders"),
+	fieldFlag("metadata-stats", boolean, func(c *table.Config) *bool { return &c.Metadata.Stats },
+		"keep column statistics in it too, by which readers skip files"),
 }
 
 var zoneFlags = []setting{
@@ -51,8 +53,8 @@ var unrecordedFlags = slices.Concat(zoneFlags, []setting{
 		"event_time (the default with --ordering), commit_time, partial_update,\n"+
 			"overwrite_non_defaults, postgres_debezium, mysql_debezium or dms"),
 
-	fieldFlag("index", indexType(), func(c *table.Config) *config.IndexType { return &c.Index.Type },
-		"how keys are found: simple, bloom (the default) or bucket").
+	fieldFlag("index", indexType, func(c *table.Config) *config.IndexType { return &c.Index.Type },
+		"how keys are found: simple, bloom (the default), bucket or record").
 		after(func(c *table.Config) { c.Index.Buckets, c.Index.BucketFields = 0, nil }),
 	fieldFlag("buckets", count, func(c *table.Config) *int { return &c.Index.Buckets },
 		"the bucket index's file groups in each partition (default 16)").
@@ -139,14 +141,4 @@ func codec() syntax[string] {
 	return s
 }
 
-func indexType() syntax[config.IndexType] {
-	s := oneOf("TYPE", config.SimpleIndex, config.BloomIndex, config.BucketIndex)
-	parseSupported := s.parse
-	s.parse = func(word string, before config.IndexType) (config.IndexType, error) {
-		if strings.EqualFold(word, "record") {
-			return "", errors.New("the record index is not supported: for keys that are unique across partitions, use --global")
-		}
-		return parseSupported(word, before)
-	}
-	return s
-}
+var indexType = oneOf("TYPE", config.SimpleIndex, config.BloomIndex, config.BucketIndex, config.RecordIndex)

@@ -14,13 +14,20 @@ func verifyCommand() *cobra.Command {
 		Use:   "verify TABLE",
 		Short: "Check a table's files and rows, and fail if any is at fault",
 		Long: `Read all of a table, and report missing, truncated, corrupt and orphan files, duplicate keys,
-rows in the wrong bucket, wrong bloom filters and stuck instants. It changes nothing, and writers can go on.`,
-		Example: "  hudi verify orders",
+rows in the wrong bucket, wrong bloom filters, a stale metadata table and stuck instants. Without
+--rebuild it changes nothing, and writers can go on.`,
+		Example: "  hudi verify orders\n  hudi verify orders --rebuild",
 		Args:    arguments(1, 1),
 	}
-	var asJSON bool
+	var asJSON, rebuild bool
+	boolean.define(cmd, &rebuild, "rebuild", "first build the metadata table again from the data files")
 	boolean.define(cmd, &asJSON, "json", "print the report as JSON")
 	cmd.RunE = onTable(func(ctx context.Context, t *table.Table, _ []string) error {
+		if rebuild {
+			if err := t.RebuildMetadataTable(ctx); err != nil {
+				return err
+			}
+		}
 		report, err := t.Verify(ctx)
 		if err != nil {
 			return err

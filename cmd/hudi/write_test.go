@@ -183,7 +183,7 @@ func TestRefusedWritesLeaveNoTable(t *testing.T) {
 		"a.csv --key code":                   `a.csv line 2, field "code"`,
 		"a.csv --key nope":                   "nope",
 		"a.csv --key id --sort-by nope":      "nope",
-		"a.csv --key id --index record":      "the record index is not supported",
+		"a.csv --key id --index hbase":       "record",
 		"a.csv --key id --cdc=all":           "use one of before",
 		"a.csv --key id --table-version 7":   "6, 8 or 9",
 		"a.csv --key id --metadata x":        "KEY=VALUE",

@@ -38,6 +38,16 @@ func (b Bounds) Total() Bounds {
 	return Bounds{b.Min.Slice(least, least+1), b.Max.Slice(greatest, greatest+1), []int64{nulls}, []int64{rows}}
 }
 
+// With returns the total of two zones.
+func (b Bounds) With(other Bounds) Bounds {
+	both := Bounds{New(b.Min.Type), New(b.Min.Type), slices.Concat(b.Nulls, other.Nulls), slices.Concat(b.Rows, other.Rows)}
+	for _, zone := range []Bounds{b, other} {
+		both.Min.AppendRange(zone.Min, 0, 1)
+		both.Max.AppendRange(zone.Max, 0, 1)
+	}
+	return both.Total()
+}
+
 // EachRow returns a scalar vector as bounds, with a zone for each row.
 func EachRow(v *Vector) Bounds {
 	b := Bounds{Min: v, Max: v, Nulls: make([]int64, v.Len), Rows: slices.Repeat([]int64{1}, v.Len)}

@@ -4,9 +4,11 @@ package logfile
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
+	"io"
 	"maps"
 	"slices"
+
+	"github.com/hudi-go/hudi/internal/wire"
 )
 
 // BlockType says what a block holds.
@@ -84,101 +86,71 @@ func Split(file []byte) (blocks []Block) {
 	return blocks
 }
 
-func parseBlock(data []byte) (b Block, size int) {
-	const maxHeaderEntries, maxInstant = 64, 64
-	b = Block{Type: Damaged, Header: map[HeaderKey]string{}}
-	c := cursor{data: data}
-	if !bytes.Equal(c.take(uint64(len(magic))), magic) {
-		return b, 0
-	}
-	length := c.uint64()
-	body := len(data) - len(c.data)
-	whole := length >= 8 && length <= uint64(len(c.data)) && binary.BigEndian.Uint64(c.data[length-8:]) == length+uint64(len(magic))
-	if whole {
-		c.data = c.data[:length-8]
-	} else {
-		c.data = c.data[:min(len(c.data), 1<<16)] // enough to learn whose it is
-	}
-	version, kind := c.uint32(), BlockType(c.uint32())
-	for range min(c.uint32(), maxHeaderEntries) {
-		if key, value := HeaderKey(c.uint32()), c.take(uint64(c.uint32())); c.err == nil && (whole || key == InstantTime && len(value) <= maxInstant) {
+// parseHead reads a block up to its content. The rest of the bytes may not be there.
+func parseHead(c *wire.Cursor, whole bool) (b Block, contentSize uint64, known bool) {
+	const maxInstant = 64
+	b = Block{Header: map[HeaderKey]string{}}
+	version := c.Uint32()
+	b.Type = BlockType(c.Uint32())
+	for range min(c.Uint32(), maxHeaderEntries) {
+		if key, value := HeaderKey(c.Uint32()), c.Take(uint64(c.Uint32())); c.Err == nil && (whole || key == InstantTime && len(value) <= maxInstant) {
 			b.Header[key] = string(value)
 		}
 	}
-	content := c.take(c.uint64())
-	for range min(c.uint32(), maxHeaderEntries) { // the footer
-		c.uint32()
-		c.take(uint64(c.uint32()))
+	_, hasTarget := b.Header[TargetInstant]
+	return b, c.Uint64(), c.Err == nil && version == formatVersion && b.Type <= CDCData && (b.Type != Command || hasTarget)
+}
+
+const (
+	maxHeaderEntries = 64
+	headBytes        = 1 << 16
+)
+
+func parseBlock(data []byte) (_ Block, size int) {
+	c := wire.Cursor{Data: data}
+	if !bytes.Equal(c.Take(uint64(len(magic))), magic) {
+		return Block{Type: Damaged, Header: map[HeaderKey]string{}}, 0
+	}
+	length := c.Uint64()
+	body := len(data) - len(c.Data)
+	whole := length >= 8 && length <= uint64(len(c.Data)) && binary.BigEndian.Uint64(c.Data[length-8:]) == length+uint64(len(magic))
+	if whole {
+		c.Data = c.Data[:length-8]
+	} else {
+		c.Data = c.Data[:min(len(c.Data), headBytes)] // enough to learn whose it is
+	}
+	b, contentSize, known := parseHead(&c, whole)
+	b.Content = c.Take(contentSize)
+	for range min(c.Uint32(), maxHeaderEntries) { // the footer
+		c.Uint32()
+		c.Take(uint64(c.Uint32()))
 	}
 	// A block has no checksum, so all that it says twice must agree.
-	_, hasTarget := b.Header[TargetInstant]
-	if whole && c.err == nil && len(c.data) == 0 && version == formatVersion && kind <= CDCData && (kind != Command || hasTarget) {
-		b.Type, b.Content = kind, content
+	if !whole || !known || c.End() != nil {
+		b.Type, b.Content = Damaged, nil
 	}
 	return b, body + int(length)
 }
 
-var (
-	errShort = errors.New("a block ends early")
-	errLong  = errors.New("a block goes on after its last record")
-)
-
-// cursor reads big-endian fields, and keeps its first error.
-type cursor struct {
-	data []byte
-	err  error
-}
-
-func (c *cursor) take(n uint64) []byte {
-	if n > uint64(len(c.data)) {
-		c.data, c.err = nil, errShort
-		return nil
-	}
-	head := c.data[:n]
-	c.data = c.data[n:]
-	return head
-}
-
-// end returns the first error, or one for bytes that are left over, as a damaged count leaves them.
-func (c *cursor) end() error {
-	if c.err == nil && len(c.data) > 0 {
-		return errLong
-	}
-	return c.err
-}
-
-func (c *cursor) uint32() uint32 {
-	if b := c.take(4); b != nil {
-		return binary.BigEndian.Uint32(b)
-	}
-	return 0
-}
-
-func (c *cursor) uint64() uint64 { return uint64(c.uint32())<<32 | uint64(c.uint32()) }
-
-// long reads an Avro int or long.
-func (c *cursor) long() int64 {
-	n, size := binary.Varint(c.data)
-	if size <= 0 {
-		c.data, c.err = nil, errShort
-		return 0
-	}
-	c.data = c.data[size:]
-	return n
-}
-
-// bytes reads an Avro string or bytes.
-func (c *cursor) bytes() []byte { return c.take(uint64(c.long())) }
-
-// items calls read for each item of an Avro array.
-func (c *cursor) items(read func()) {
-	for n := c.long(); n != 0 && c.err == nil; n = c.long() {
-		if n < 0 {
-			n = -n
-			c.long() // the size in bytes
+// Heads is like Split for a file that is too large to hold, and whose headers are small.
+// The blocks have no Content: From and To are its place. One that is damaged is the last.
+func Heads(file io.ReaderAt, size int64) (blocks []Block, _ error) {
+	for at := int64(0); at < size; {
+		head := make([]byte, min(size-at, headBytes))
+		if n, err := file.ReadAt(head, at); n < len(head) {
+			return nil, err
 		}
-		for ; n > 0 && c.err == nil; n-- {
-			read()
+		c := wire.Cursor{Data: head}
+		isBlock := bytes.Equal(c.Take(uint64(len(magic))), magic)
+		length := c.Uint64()
+		body := at + int64(len(head)-len(c.Data))
+		b, contentSize, known := parseHead(&c, true)
+		b.From = at + int64(len(head)-len(c.Data))
+		b.To, at = b.From+int64(contentSize), body+int64(length)
+		if !isBlock || !known || length > uint64(size-body) || contentSize > length || b.To > at {
+			b.Type, at = Damaged, size
 		}
+		blocks = append(blocks, b)
 	}
+	return blocks, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/parquet"
+	"github.com/hudi-go/hudi/internal/wire"
 	"github.com/hudi-go/hudi/schema"
 )
 
@@ -80,21 +81,21 @@ func decodeAvro(codec *avro.Codec, content []byte, columns []int) (*column.Batch
 	for i, c := range columns {
 		all.Cols[c] = out.Cols[i]
 	}
-	c := cursor{data: content}
-	c.uint32() // the version: all that Hudi has written have this layout
-	count := int(c.uint32())
-	for all.Len < count && c.err == nil {
-		if rest, err := codec.Decode(all, c.take(uint64(c.uint32()))); err != nil || len(rest) > 0 {
+	c := wire.Cursor{Data: content}
+	c.Uint32() // the version: all that Hudi has written have this layout
+	count := int(c.Uint32())
+	for all.Len < count && c.Err == nil {
+		if rest, err := codec.Decode(all, c.Take(uint64(c.Uint32()))); err != nil || len(rest) > 0 {
 			return nil, errors.Join(err, fmt.Errorf("record %d does not match the block's schema", all.Len))
 		}
 		if all.Len == sample {
 			for _, v := range out.Cols {
-				v.Reserve(min(count, 2*sample*len(content)/(len(content)-len(c.data))))
+				v.Reserve(min(count, 2*sample*len(content)/(len(content)-len(c.Data))))
 			}
 		}
 	}
 	out.Len = all.Len
-	return out, c.end()
+	return out, c.End()
 }
 
 func header(instant, schemaText string) map[HeaderKey]string {
@@ -148,6 +149,11 @@ func ParquetBlock(instant, schemaText string, layout *parquet.Layout, rows *colu
 		err = w.Close()
 	}
 	return &Block{Type: ParquetData, Header: header(instant, schemaText), Content: content.Bytes()}, err
+}
+
+// HFileBlock returns a block whose content is an HFile of records with the given Avro schema.
+func HFileBlock(instant, schemaText string, content []byte) *Block {
+	return &Block{Type: HFileData, Header: header(instant, schemaText), Content: content}
 }
 
 // RollbackBlock returns the command by which a version 6 table voids the earlier blocks of target.

@@ -9,6 +9,7 @@ import (
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/wire"
 	"github.com/hudi-go/hudi/schema"
 )
 
@@ -41,28 +42,28 @@ type Deleted struct {
 
 // Deleted decodes a delete block of the named file, for a table with the given ordering fields.
 func (b *Block) Deleted(name string, ordering []*schema.Type) (Deleted, error) {
-	c := cursor{data: b.Content}
-	if version := c.uint32(); version != contentVersion && c.err == nil {
+	c := wire.Cursor{Data: b.Content}
+	if version := c.Uint32(); version != contentVersion && c.Err == nil {
 		return Deleted{}, errs.New(errs.Unsupported, "%s has a delete block of version %d, from before Hudi 0.14", name, version)
 	}
-	c.data = c.take(uint64(c.uint32()))
+	c.Data = c.Take(uint64(c.Uint32()))
 	d := Deleted{Keys: column.New(meta.Text)}
 	for _, t := range ordering {
 		d.Ordering = append(d.Ordering, column.New(t))
 	}
-	c.items(func() {
-		if c.long() != 1 && c.err == nil {
-			c.err = errors.New("a delete has no key")
+	c.Items(func() {
+		if c.Long() != 1 && c.Err == nil {
+			c.Err = errors.New("a delete has no key")
 		}
-		d.Keys.PushBytes(c.bytes())
-		if c.long() == 1 {
-			c.bytes() // the partition
+		d.Keys.PushBytes(c.Bytes())
+		if c.Long() == 1 {
+			c.Bytes() // the partition
 		}
-		if branch := c.long(); branch != branchArray {
-			c.orderingValue(branch, d.Ordering, len(ordering) == 1)
-		} else if rest := d.Ordering; c.long() == 1 {
-			c.items(func() {
-				c.orderingValue(c.long(), rest, len(rest) > 0)
+		if branch := c.Long(); branch != branchArray {
+			orderingValue(&c, branch, d.Ordering, len(ordering) == 1)
+		} else if rest := d.Ordering; c.Long() == 1 {
+			c.Items(func() {
+				orderingValue(&c, c.Long(), rest, len(rest) > 0)
 				rest = rest[min(1, len(rest)):]
 			})
 		}
@@ -72,32 +73,32 @@ func (b *Block) Deleted(name string, ordering []*schema.Type) (Deleted, error) {
 			}
 		}
 	})
-	if err := c.end(); err != nil {
+	if err := c.End(); err != nil {
 		return d, errs.CorruptFile(name, err)
 	}
 	return d, nil
 }
 
 // orderingValue reads one value. If it is wanted and of the class that Java gives the type of into[0], it is appended there.
-func (c *cursor) orderingValue(branch int64, into []*column.Vector, wanted bool) {
+func orderingValue(c *wire.Cursor, branch int64, into []*column.Vector, wanted bool) {
 	var n int64
 	var raw []byte
 	switch branch {
 	case branchNull:
 	case branchBoolean:
-		raw = c.take(1)
+		raw = c.Take(1)
 	case branchFloat:
-		raw = c.take(4)
+		raw = c.Take(4)
 	case branchDouble:
-		raw = c.take(8)
+		raw = c.Take(8)
 	case branchBytes, branchString, branchDecimal:
-		raw = c.bytes()
+		raw = c.Bytes()
 	case branchInt, branchLong, branchDate, branchTime, branchTimestamp, branchArray:
-		n = c.long()
+		n = c.Long()
 	default:
-		c.err = fmt.Errorf("a delete has an ordering value of kind %d", branch)
+		c.Err = fmt.Errorf("a delete has an ordering value of kind %d", branch)
 	}
-	if !wanted || c.err != nil {
+	if !wanted || c.Err != nil {
 		return
 	}
 	// A value that does not fit is left out, like one of another class.

@@ -57,7 +57,12 @@ func (o *Output) WriteLog(ctx context.Context, slice view.Slice, log Log, w Writ
 	}
 	if log.Rows != nil {
 		w.Rows = int64(log.Rows.Len)
-		w.Bounds = func(path []int) column.Bounds { return column.EachRow(log.Rows.Field(path)).Total() }
+		w.Bounds = func(path []int) column.Bounds {
+			if path[0] == meta.FileName {
+				return column.EachRow(column.Repeat(meta.Text, slice.FileID, log.Rows.Len)).Total()
+			}
+			return column.EachRow(log.Rows.Field(path)).Total()
+		}
 	}
 	o.add(w)
 	return nil

@@ -38,14 +38,7 @@ type Output struct {
 }
 
 // Written is a finished file.
-type Written struct {
-	timeline.WriteStat
-	// Bounds returns the statistics of the scalar at a path of the stored layout.
-	Bounds func(path []int) column.Bounds
-	// The keys that the commit inserted are those from FirstAppended on in a base file, and InsertedKeys.
-	FirstAppended             int64
-	InsertedKeys, DeletedKeys []*column.Vector
-}
+type Written = fileslice.Written
 
 // New returns the output of a transaction that writes files of the given shape.
 func New(x *txn.Txn, shape *state.Shape) (*Output, error) {
@@ -88,6 +81,12 @@ func (o *Output) Metadata(op timeline.Operation, extra map[string]string) *timel
 		m.Files[w.Partition] = append(m.Files[w.Partition], w.WriteStat)
 	}
 	return m
+}
+
+// Commit is the transaction's, for the finished files.
+func (o *Output) Commit(ctx context.Context, metadata *timeline.CommitMetadata, intent txn.Intent) (timeline.Instant, error) {
+	intent.Written = o.Written()
+	return o.Txn.Commit(ctx, metadata, intent)
 }
 
 // File is a base file that is being written. Its writer must call Finish or Abort.

@@ -189,6 +189,35 @@ func (p *Predicate) accepted() [3]int {
 	return [3]int{0, 1, 0}
 }
 
+// Paths returns the positions of the fields that the predicate looks at.
+func (p *Predicate) Paths() (paths [][]int) {
+	if p.op != filter.OpAnd && p.op != filter.OpOr {
+		return [][]int{p.path}
+	}
+	for _, arg := range p.args {
+		paths = append(paths, arg.Paths()...)
+	}
+	slices.SortFunc(paths, slices.Compare)
+	return slices.CompactFunc(paths, slices.Equal)
+}
+
+// MayKeep is Ranges for one zone, whose columns need not agree on its number of rows.
+func (p *Predicate) MayKeep(boundsOf func(path []int) (column.Bounds, bool)) bool {
+	const zoneRows = 2 // so that one null can stand for some, and two for all
+	return len(p.Ranges(zoneRows, func(path []int, _ *schema.Type) (column.Bounds, bool) {
+		b, known := boundsOf(path)
+		if !known {
+			return b, false
+		}
+		nulls := min(b.Nulls[0], 1)
+		if b.Nulls[0] == b.Rows[0] {
+			nulls = zoneRows
+		}
+		b.Nulls, b.Rows = []int64{nulls}, []int64{zoneRows}
+		return b, true
+	})) > 0
+}
+
 // Ranges returns those of n rows that the predicate may keep, going by the bounds
 // that boundsOf knows for the zones that the rows are divided into.
 func (p *Predicate) Ranges(n int, boundsOf func(path []int, t *schema.Type) (column.Bounds, bool)) (ranges []parquet.Range) {

@@ -131,8 +131,8 @@ func (t *Table) validateIndex() error {
 	index := t.Index
 	isBucket := index.Type == config.BucketIndex
 	switch {
-	case !isBucket && index.Type != config.SimpleIndex && index.Type != config.BloomIndex:
-		return invalid("the index type %q is not one of simple, bloom and bucket", index.Type)
+	case !slices.Contains([]config.IndexType{config.SimpleIndex, config.BloomIndex, config.BucketIndex, config.RecordIndex}, index.Type):
+		return invalid("the index type %q is not one of simple, bloom, bucket and record", index.Type)
 	case t.Merge != "" && rules[t.Merge].payload == "":
 		return invalid("the merge rule %q is unknown", t.Merge)
 	case !isBucket && (index.Buckets != 0 || len(index.BucketFields) > 0):
@@ -162,7 +162,7 @@ func (t *Table) validateServices() error {
 	files, compaction, clustering := t.Files, t.Compaction, t.Clustering
 	switch {
 	case min(files.MaxSize, clustering.TargetSize, clustering.SmallSize) < 0, compaction.Elapsed < 0,
-		min(files.RowGroupRows, files.PageRows, compaction.Commits, compaction.Tasks, clustering.MinFiles) < 0:
+		min(files.RowGroupRows, files.PageRows, compaction.Commits, compaction.Tasks, clustering.MinFiles, t.Metadata.CompactEvery) < 0:
 		return invalid("sizes, counts and durations cannot be negative")
 	case compaction.Both && (compaction.Commits == 0 || compaction.Elapsed == 0):
 		return invalid("Compaction.Both needs Commits and Elapsed")

@@ -31,20 +31,11 @@ func New(c config.Config, folder string) (*Table, error) {
 	if err := complete(&c); err != nil {
 		return nil, err
 	}
-	p := Properties{
-		keyName: c.Name, keyVersion: strconv.Itoa(c.Version), keyBaseFormat: "PARQUET", keyZone: "UTC",
-		keyHiveStyle: strconv.FormatBool(c.Keys.HiveStyle), keyURLEncode: strconv.FormatBool(c.Keys.URLEncode), keyDropPartition: "false",
-		keyCreateSchema:                  c.Schema.Avro(c.Name),
-		"hoodie.populate.meta.fields":    "true",
-		"hoodie.timeline.layout.version": "1",
-		"hoodie.archivelog.folder":       "archived",
-	}
-	if p[keyChecksum] = p.checksum(); c.Version >= 8 {
-		maps.Copy(p, Properties{
-			"hoodie.table.initial.version": p[keyVersion], "hoodie.timeline.layout.version": "2",
-			"hoodie.timeline.path": "timeline", "hoodie.timeline.history.path": "history", "hoodie.archivelog.folder": "history",
-		})
-	}
+	p := layoutProperties(c.Name, c.Version)
+	maps.Copy(p, Properties{
+		keyBaseFormat: "PARQUET", keyZone: "UTC", keyCreateSchema: c.Schema.Avro(c.Name), "hoodie.populate.meta.fields": "true",
+		keyHiveStyle: strconv.FormatBool(c.Keys.HiveStyle), keyURLEncode: strconv.FormatBool(c.Keys.URLEncode),
+	})
 	if c.Version >= 9 {
 		p["hoodie.table.format"] = "native"
 	}
@@ -61,6 +52,21 @@ func New(c config.Config, folder string) (*Table, error) {
 		return nil, err
 	}
 	return t, t.validate(row)
+}
+
+// layoutProperties returns what every table of a version records.
+func layoutProperties(name string, version int) Properties {
+	p := Properties{
+		keyName: name, keyVersion: strconv.Itoa(version), keyDropPartition: "false",
+		"hoodie.timeline.layout.version": "1", "hoodie.archivelog.folder": "archived",
+	}
+	if p[keyChecksum] = p.checksum(); version >= 8 {
+		maps.Copy(p, Properties{
+			"hoodie.table.initial.version": p[keyVersion], "hoodie.timeline.layout.version": "2",
+			"hoodie.timeline.path": "timeline", "hoodie.timeline.history.path": "history", "hoodie.archivelog.folder": "history",
+		})
+	}
+	return p
 }
 
 // complete fills in the defaults of a new table, which must not change with a later release.
@@ -220,6 +226,7 @@ func (p Properties) recordKeys(c *config.Config) {
 // recordChangeable records the type, and any index that a Spark job would corrupt the table by ignoring.
 func (p Properties) recordChangeable(c *config.Config) {
 	p[keyType] = string(c.Type)
+	p.recordIndexes(c)
 	switch recorded := p[keyIndexType]; {
 	case c.Index.Type == config.BucketIndex:
 		p[keyIndexType], p[keyBuckets] = "BUCKET", strconv.Itoa(c.Index.Buckets)
@@ -227,9 +234,11 @@ func (p Properties) recordChangeable(c *config.Config) {
 		if len(c.Index.BucketFields) > 0 {
 			p[keyBucketFields] = strings.Join(c.Index.BucketFields, ",")
 		}
+	case c.Index.Type == config.RecordIndex:
+		p[keyIndexType] = "RECORD_INDEX"
 	case c.Index.Global:
 		p[keyIndexType] = "GLOBAL_" + strings.ToUpper(string(c.Index.Type))
-	case strings.HasPrefix(recorded, "GLOBAL_"), recorded == "BUCKET":
+	case strings.HasPrefix(recorded, "GLOBAL_"), recorded == "BUCKET", recorded == "RECORD_INDEX":
 		delete(p, keyIndexType)
 		delete(p, keyBuckets)
 		delete(p, keyBucketFields)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/merge"
+	"github.com/hudi-go/hudi/internal/meta"
 )
 
 const (
@@ -34,8 +35,6 @@ var strategies = map[string]string{
 	commitTimeMode: "ce9acb64-bde0-424c-9b91-f6ebba25356d",
 }
 
-const debeziumOperation = "_change_operation_type"
-
 var rules = map[config.MergeRule]struct {
 	payload string
 	merge.Spec
@@ -46,9 +45,9 @@ var rules = map[config.MergeRule]struct {
 	config.OverwriteNonDefaults: {"OverwriteNonDefaultsWithLatestAvroPayload", merge.Spec{SkipDefaults: true}},
 	config.DMS:                  {"AWSDmsAvroPayload", merge.Spec{DeleteField: "Op", DeleteMarker: "D"}},
 	config.PostgresDebezium: {"debezium.PostgresDebeziumAvroPayload", merge.Spec{EventTime: true, Ordering: []string{"_event_lsn"},
-		Unavailable: "__debezium_unavailable_value", DeleteField: debeziumOperation, DeleteMarker: "d"}},
+		Unavailable: "__debezium_unavailable_value", DeleteField: meta.ChangeOperation, DeleteMarker: "d"}},
 	config.MySQLDebezium: {"debezium.MySqlDebeziumAvroPayload", merge.Spec{EventTime: true, Ordering: []string{merge.BinlogPosition},
-		DeleteField: debeziumOperation, DeleteMarker: "d"}},
+		DeleteField: meta.ChangeOperation, DeleteMarker: "d"}},
 }
 
 // RuleOfPayload returns the rule of one of Hudi's payload classes, named with or without its package, or "".

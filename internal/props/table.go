@@ -42,7 +42,6 @@ const (
 	keyCreateSchema     = "hoodie.table.create.schema"
 	keyBaseFormat       = "hoodie.table.base.file.format"
 	keyZone             = "hoodie.table.timeline.timezone"
-	keyMetadata         = "hoodie.table.metadata.partitions"
 	keyCDC              = "hoodie.table.cdc.enabled"
 	keyCDCMode          = "hoodie.table.cdc.supplemental.logging.mode"
 	keyIndexType        = "hoodie.index.type"
@@ -61,8 +60,10 @@ type Settings struct {
 	// LegacyBuckets is set if keys are hashed as Hudi 0.15 does.
 	LegacyBuckets bool `json:"legacyBuckets,omitempty"`
 	// Checkpoints is set before the first is committed.
-	Checkpoints bool          `json:"checkpoints,omitempty"`
-	Config      config.Config `json:"config"`
+	Checkpoints bool `json:"checkpoints,omitempty"`
+	// Rebuilding lists the partitions of the metadata table that were taken out of force in order to be built again.
+	Rebuilding []string      `json:"rebuilding,omitempty"`
+	Config     config.Config `json:"config"`
 }
 
 // Table is everything that describes a table. It is immutable.
@@ -187,7 +188,13 @@ func (t *Table) describeKeys() {
 
 func (t *Table) describeIndex() {
 	recorded := strings.ToLower(t.Properties[keyIndexType])
+	defer func() { t.Index.Global = t.Index.Global || t.Index.Type == config.RecordIndex }()
 	if t.Index.Type != "" {
+		return
+	}
+	// A job that keeps a record index takes keys to be unique in the table.
+	if (recorded == "" || strings.Contains(recorded, "record")) && (t.HasIndex(RecordIndex) || slices.Contains(t.Settings.Rebuilding, RecordIndex)) {
+		t.Index.Type = config.RecordIndex
 		return
 	}
 	kind, global := strings.CutPrefix(recorded, "global_")
@@ -256,11 +263,6 @@ func (p Properties) cdcMode() config.CDCMode {
 	return cmp.Or(config.CDCMode(strings.ToUpper(p[keyCDCMode])), config.CDCBeforeAfter)
 }
 
-// MetadataPartitions lists the parts of Hudi's metadata table that are in force or being built.
-func (t *Table) MetadataPartitions() []string {
-	return append(t.Properties.list(keyMetadata), t.Properties.list(keyMetadata+".inflight")...)
-}
-
 // WithSettings returns the table with our own settings changed.
 func (t *Table) WithSettings(change func(*Settings)) *Table {
 	settings := t.Settings
@@ -268,14 +270,6 @@ func (t *Table) WithSettings(change func(*Settings)) *Table {
 	change(&settings)
 	changed, _ := describe(t.Properties, settings) // which has accepted these properties before
 	return changed
-}
-
-// WithoutMetadataTable returns the table with its metadata table out of force.
-func (t *Table) WithoutMetadataTable() *Table {
-	changed := *t
-	changed.Properties = maps.Clone(t.Properties)
-	changed.Properties[keyMetadata], changed.Properties[keyMetadata+".inflight"] = "", ""
-	return &changed
 }
 
 // Save writes the files that differ from those of the table before, which is nil

@@ -19,6 +19,7 @@ import (
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/fieldid"
 	"github.com/hudi-go/hudi/internal/meta"
+	"github.com/hudi-go/hudi/internal/metatable"
 	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/spool"
 	"github.com/hudi-go/hudi/internal/view"
@@ -38,6 +39,8 @@ type Options struct {
 	SpillDir string
 	// WriterTimeout is how long after its last heartbeat a writer counts as dead.
 	WriterTimeout time.Duration
+	// ListStorage finds files in storage even if there is a metadata table.
+	ListStorage bool
 }
 
 // Table is an open table. It is safe for concurrent use.
@@ -45,6 +48,7 @@ type Table struct {
 	Options
 	Loc     storage.Location
 	Footers basefile.Footers
+	Meta    *metatable.Table
 	// Writing is held by the one write at a time of this Table that may change existing files.
 	Writing chan struct{}
 
@@ -67,7 +71,7 @@ func New(loc storage.Location, o Options) *Table {
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Memory, o.WriterTimeout = cmp.Or(o.Memory, 256<<20), cmp.Or(o.WriterTimeout, 2*time.Minute)
-	return &Table{Options: o, Loc: loc, Writing: make(chan struct{}, 1), refreshing: make(chan struct{}, 1)}
+	return &Table{Options: o, Loc: loc, Meta: &metatable.Table{Loc: loc}, Writing: make(chan struct{}, 1), refreshing: make(chan struct{}, 1)}
 }
 
 // Share returns one of n equal parts of the memory budget.
@@ -83,6 +87,7 @@ type State struct {
 	*Table
 	*Shape
 	*view.View
+	Index *metatable.Reader
 }
 
 // Last returns the state that the last refresh found.
@@ -137,9 +142,16 @@ func (t *Table) load(ctx context.Context, description *props.Table, previous *St
 	if now == before && description == previous.Props {
 		return previous, nil
 	}
-	s := &State{Table: t, Shape: previous.Shape}
-	lister := view.StorageLister{Loc: t.Loc, Partitioned: len(description.Partition) > 0}
-	if s.View, err = view.New(ctx, now, lister, previous.View); err != nil {
+	s := &State{Table: t, Shape: previous.Shape, Index: &metatable.Reader{Table: t.Meta, Props: description, Data: now, Logger: t.Logger}}
+	var lister view.Lister = view.StorageLister{Loc: t.Loc, Partitioned: len(description.Partition) > 0}
+	if !t.ListStorage {
+		lister = &metatable.Lister{Reader: s.Index, Storage: lister}
+	}
+	listed := previous.View
+	if listed != nil && previous.Props.HasIndex(props.Files) && !description.HasIndex(props.Files) {
+		listed = nil // it may have been dropped for being wrong
+	}
+	if s.View, err = view.New(ctx, now, lister, listed); err != nil {
 		return nil, err
 	}
 	s.Shape, err = s.shapeAt(ctx, description, view.Horizon{})

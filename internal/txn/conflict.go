@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/fileslice"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/timeline"
@@ -16,7 +17,8 @@ import (
 // Intent is what a commit relies on, beyond the file groups that it wrote.
 type Intent struct {
 	// Shape is what the files were written with.
-	Shape *state.Shape
+	Shape   *state.Shape
+	Written []fileslice.Written
 	// Excludes, if not nil, is asked about each file that another write has
 	// committed meanwhile, and returns true if this one should have seen it.
 	Excludes func(ctx context.Context, now *state.State, other timeline.WriteStat) (bool, error)

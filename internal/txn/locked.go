@@ -6,11 +6,11 @@ package txn
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/lock"
@@ -56,13 +56,20 @@ func Hold(ctx context.Context, t *state.Table, do func(context.Context, lock.Lea
 	return do(context.WithValue(ctx, heldKey{t}, lease), lease)
 }
 
-// WithLock runs do with the table's lock and its current state, if the table can be written.
-func WithLock(ctx context.Context, t *state.Table, do func(context.Context, *Locked) error) error {
+// Unchecked runs do with the table's lock and its current state.
+func Unchecked(ctx context.Context, t *state.Table, do func(context.Context, *Locked) error) error {
 	return Hold(ctx, t, func(ctx context.Context, lease lock.Lease) error {
 		l := &Locked{lease: lease, State: &state.State{Table: t}}
 		if err := l.Reload(ctx); err != nil {
 			return err
 		}
+		return do(ctx, l)
+	})
+}
+
+// WithLock is Unchecked for a table that can be written.
+func WithLock(ctx context.Context, t *state.Table, do func(context.Context, *Locked) error) error {
+	return Unchecked(ctx, t, func(ctx context.Context, l *Locked) error {
 		if err := CheckWritable(l.State); err != nil {
 			return err
 		}
@@ -100,9 +107,8 @@ func (l *Locked) Reload(ctx context.Context) error {
 
 // CheckWritable refuses a table whose other parts a commit of ours would leave stale.
 func CheckWritable(s *state.State) error {
-	if partitions := s.Props.MetadataPartitions(); len(partitions) > 0 {
-		return errs.New(errs.Unsupported, "the table has a metadata table (%s), which a write from here would leave stale: "+
-			"drop it with Table.DropMetadataTable or `hudi drop-metadata`, and set hoodie.metadata.enable=false in Spark", strings.Join(partitions, ", "))
+	if err := metaindex.CheckMaintained(s.Props); err != nil {
+		return err
 	}
 	if !props.IsKnownCDC(s.Props.CDC) {
 		return errs.New(errs.Unsupported, "the table has the unknown hoodie.table.cdc.supplemental.logging.mode %s", s.Props.CDC)
@@ -143,7 +149,7 @@ func (l *Locked) Request(ctx context.Context, action timeline.Action, plan []byt
 
 // request goes through the lease, since a plan or a time chosen before the lock was lost would hide others' commits.
 func (l *Locked) request(ctx context.Context, instant timeline.Instant, plan []byte) error {
-	err := l.publish(ctx, instant, plan)
+	err := l.Publish(ctx, l.Timeline.Key(instant), plan)
 	if errors.Is(err, errs.OutcomeUnknown) {
 		return errors.New(err.Error()) // either way, nothing is committed
 	}
@@ -185,18 +191,19 @@ func (l *Locked) Complete(ctx context.Context, instant timeline.Instant, content
 			return instant, err
 		}
 	}
-	return instant, l.publish(ctx, instant, content)
+	return instant, l.Publish(ctx, l.Timeline.Key(instant), content)
 }
 
-func (l *Locked) publish(ctx context.Context, instant timeline.Instant, content []byte) error {
+// Publish creates a file, unless the lock has been lost.
+func (l *Locked) Publish(ctx context.Context, key string, content []byte) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	// A cancellation from here on could only make the outcome unknown.
 	ctx, cancel := detached(ctx)
 	defer cancel()
-	err := l.lease.Publish(ctx, l.Timeline.Key(instant), content)
-	if errors.Is(err, errs.OutcomeUnknown) && l.lease.Publish(ctx, l.Timeline.Key(instant), content) == nil {
+	err := l.lease.Publish(ctx, key, content)
+	if errors.Is(err, errs.OutcomeUnknown) && l.lease.Publish(ctx, key, content) == nil {
 		return nil
 	}
 	return err

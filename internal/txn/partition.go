@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"strconv"
-	"strings"
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/keygen"
@@ -42,9 +40,7 @@ func (x *Txn) markPartition(ctx context.Context, partition string) error {
 			return err
 		}
 	}
-	depth := len(strings.FieldsFunc(partition, func(r rune) bool { return r == '/' }))
-	content := props.Properties{"commitTime": x.Instant.Time, "partitionDepth": strconv.Itoa(depth)}.Format("partition metadata")
-	if err := x.Start.Loc.Put(ctx, key, content, storage.PutOptions{IfAbsent: true}); err != nil {
+	if err := x.Start.Loc.Put(ctx, key, props.PartitionMarker(partition, x.Instant.Time), storage.PutOptions{IfAbsent: true}); err != nil {
 		if errors.Is(err, errs.Exists) {
 			return nil
 		}

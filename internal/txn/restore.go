@@ -51,6 +51,9 @@ func (l *Locked) resumeRestore(ctx context.Context, restore timeline.Instant) (t
 	if err == nil {
 		err = l.Put(ctx, restore.In(timeline.Inflight), nil)
 	}
+	if err == nil {
+		err = l.Invalidate(ctx)
+	}
 	if err != nil {
 		return restore, err
 	}
@@ -66,5 +69,8 @@ func (l *Locked) resumeRestore(ctx context.Context, restore timeline.Instant) (t
 	if restore, err = CompleteWith(ctx, l, restore, result); err != nil {
 		return restore, err
 	}
-	return restore, l.Reload(ctx)
+	if err := l.Reload(ctx); err != nil || l.CheckBuildable() != nil {
+		return restore, err
+	}
+	return restore, l.BuildIndexes(ctx)
 }

@@ -18,9 +18,10 @@ import (
 )
 
 // Recover rolls back the writes whose writers have died, and finishes the
-// rollbacks that were cut short. It takes the lock only if there is work.
+// rollbacks that were cut short. It then builds any index that is wanted and missing.
+// It takes the lock only if there is work.
 func Recover(ctx context.Context, s *state.State) error {
-	if dead, err := deadInstants(ctx, s); err != nil || len(dead) == 0 {
+	if dead, err := deadInstants(ctx, s); err != nil || len(dead) == 0 && !lacksIndexes(s.Props) {
 		return err
 	}
 	return Insist(ctx, s.Table, func(ctx context.Context, l *Locked) error {
@@ -35,7 +36,10 @@ func Recover(ctx context.Context, s *state.State) error {
 				err = l.Rollback(ctx, dead[i])
 			}
 		}
-		return err
+		if err != nil || l.CheckBuildable() != nil {
+			return err
+		}
+		return l.BuildIndexes(ctx)
 	})
 }
 
@@ -127,6 +131,9 @@ func (l *Locked) resumeRollback(ctx context.Context, rollback timeline.Instant) 
 	}
 	keepPlan := target.Action == timeline.Compaction || clustering != nil && clustering.Extra[YieldsKey] == ""
 	result, err := l.undo(ctx, *plan.Target, rollback.Time, keepPlan)
+	if err == nil {
+		err = l.mirrorRollback(ctx, result)
+	}
 	if err != nil {
 		return err
 	}
@@ -144,12 +151,19 @@ func (l *Locked) undo(ctx context.Context, info timeline.InstantInfo, by string,
 		target = timeline.Instant{Time: info.Time, Action: info.Action}
 	}
 	if target.IsCompleted() {
+		// The metadata table may have compacted the commit in.
+		if err := l.Invalidate(ctx); err != nil {
+			return nil, err
+		}
 		if err := l.markLogsOf(ctx, target); err != nil {
 			return nil, err
 		}
 		if err := l.Loc.Delete(ctx, l.Timeline.Key(target)); err != nil {
 			return nil, err
 		}
+	}
+	if err := unmirror(ctx, l.State, l.Confirm, target.Time); err != nil {
+		return nil, err
 	}
 	result, err := l.undoFiles(ctx, target, by)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
 	"github.com/hudi-go/hudi/timeline"
@@ -28,6 +29,7 @@ type Txn struct {
 	keepPlan      bool
 	stopHeartbeat func()
 	ended         bool
+	mirrored      *state.State // the last in which it began a commit to the metadata table
 
 	mu         sync.Mutex
 	files      []string
@@ -145,6 +147,11 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 		if err != nil {
 			return err
 		}
+		x.mirrored = l.State
+		err = l.Mirror(ctx, intent.Shape, x.Instant.Time, func(u *metaindex.Update) error { return u.Commit(ctx, x.Instant.Time, metadata, intent.Written) })
+		if err != nil {
+			return err
+		}
 		if completed, err = l.Complete(ctx, x.Instant, content); err == nil {
 			timeline.Remember(l.Timeline, completed, metadata)
 		} else if errors.Is(err, errs.Conflict) {
@@ -223,6 +230,12 @@ func (x *Txn) Abort(ctx context.Context) {
 		}
 		if x.keepPlan {
 			return nil // the next attempt finds it abandoned
+		}
+		if x.mirrored != nil {
+			// No lock is needed: nothing is compacted, or written again, under a time that is pending.
+			if err := unmirror(ctx, x.mirrored, func(context.Context) error { return nil }, x.Instant.Time); err != nil {
+				return err
+			}
 		}
 		for _, pending := range []timeline.State{timeline.Inflight, timeline.Requested} {
 			if err := t.Loc.Delete(ctx, x.Start.Timeline.Key(x.Instant.In(pending))); err != nil {

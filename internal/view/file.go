@@ -107,6 +107,15 @@ type Slice struct {
 	CDC     []File `json:"-"`              // the change logs that are cleaned with it
 }
 
+// SliceOf returns the slice of one file by itself.
+func SliceOf(id GroupID, file File) Slice {
+	name, _ := ParseName(file.Name)
+	if name.IsLog() {
+		return Slice{GroupID: id, Instant: name.Instant, Logs: []File{file}}
+	}
+	return Slice{GroupID: id, Instant: name.Instant, Base: file}
+}
+
 // HasBase reports whether the slice has a base file.
 func (s *Slice) HasBase() bool { return s.Base.Name != "" }
 

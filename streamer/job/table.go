@@ -21,7 +21,7 @@ type change func(c *table.Config, isNew bool) error
 
 // describeTable leaves the judging of what can change on an existing table to Configure.
 func (j *Job) describeTable() {
-	changes := []change{j.identity(), j.partitioning(), j.merging(), j.indexing(), j.files(), j.services()}
+	changes := []change{j.identity(), j.partitioning(), j.merging(), j.indexing(), j.metadata(), j.files(), j.services()}
 	j.Streamer.Configure = func(c *table.Config) (err error) {
 		isNew := c.Name == ""
 		for _, apply := range changes {
@@ -178,11 +178,11 @@ func (j *Job) merging() change {
 
 func (j *Job) indexing() change {
 	s := j.settings
-	global := table.Index{Global: true}
+	byRecord := table.Index{Type: table.RecordIndex, Global: true}
 	index := choice(s, table.Index{}, map[string]table.Index{
 		"SIMPLE": {Type: table.SimpleIndex}, "BLOOM": {Type: table.BloomIndex}, "BUCKET": {Type: table.BucketIndex}, "FLINK_STATE": {},
 		"GLOBAL_SIMPLE": {Type: table.SimpleIndex, Global: true}, "GLOBAL_BLOOM": {Type: table.BloomIndex, Global: true},
-		"RECORD_INDEX": global, "GLOBAL_RECORD_LEVEL_INDEX": global, "HBASE": global, "INMEMORY": global,
+		"RECORD_INDEX": byRecord, "GLOBAL_RECORD_LEVEL_INDEX": byRecord, "HBASE": byRecord, "INMEMORY": {Global: true},
 	}, "hoodie.index.type", "index.type")
 	usualBuckets, isBucket := 256, index.Type == table.BucketIndex
 	if j.isFlink() {
@@ -198,6 +198,19 @@ func (j *Job) indexing() change {
 			c.Index.Buckets = cmp.Or(index.Buckets, c.Index.Buckets, usualBuckets)
 			setFields(&c.Index.BucketFields, index.BucketFields)
 		}
+		return nil
+	}
+}
+
+func (j *Job) metadata() change {
+	s := j.settings
+	enabled := s.toggle("hoodie.metadata.enable", "metadata.enabled")
+	stats := s.toggle("hoodie.metadata.index.column.stats.enable", "metadata.index.column.stats.enabled")
+	every := s.count(0, "hoodie.metadata.compact.max.delta.commits", "metadata.compaction.delta_commits")
+	return func(c *table.Config, _ bool) error {
+		enabled(&c.Metadata.Enabled)
+		stats(&c.Metadata.Stats)
+		c.Metadata.CompactEvery = cmp.Or(every, c.Metadata.CompactEvery)
 		return nil
 	}
 }
