@@ -77,7 +77,7 @@ func metadataLimit(ctx context.Context, s *state.State, limit string) (string, e
 func RebuildMetadataTable(ctx context.Context, t *state.Table) error {
 	return txn.WithLock(ctx, t, func(ctx context.Context, l *txn.Locked) error {
 		if len(l.Props.Indexes())+len(l.Props.WantedIndexes()) == 0 {
-			return errs.New(errs.NotFound, "the table has no metadata table: ask for one with Config.Metadata (--metadata)")
+			return errs.New(errs.NotFound, "the table has no metadata table: ask for one with Config.Metadata (--metadata-table)")
 		}
 		return rebuildMetadata(ctx, l)
 	})

@@ -141,13 +141,26 @@ func TestPurge(t *testing.T) {
 	sh.reads("orders --columns id", "1", "3")
 }
 
-func TestDropMetadata(t *testing.T) {
-	sh, _ := withOrders(t, "")
-	const properties = "orders/.hoodie/hoodie.properties"
-	sh.file(properties, string(testkit.Must(os.ReadFile(properties)))+"hoodie.table.metadata.partitions=files\n")
-	sh.fails("write orders orders.csv", "metadata table")
-	sh.ok("drop-metadata orders")
+func TestMetadataTable(t *testing.T) {
+	sh, _ := withOrders(t, "--index record --column-stats")
+	const properties, indexes = "orders/.hoodie/hoodie.properties", "orders/.hoodie/metadata/"
+	text := strings.Replace(string(testkit.Must(os.ReadFile(properties))), "partitions=column_stats", "partitions=bloom_filters,column_stats", 1)
+	sh.file(properties, text)
+	sh.fails("write orders orders.csv", "drop bloom_filters with Table.DropIndex or `hudi drop-index`")
+	sh.fails("drop-index orders bloom", "it has [bloom_filters column_stats files partition_stats record_index]")
+	sh.ok("drop-index orders bloom_filters")
 	sh.equal(sh.setStatus("paid").Updates, 1)
+
+	for _, log := range testkit.Must(filepath.Glob(indexes + "record_index/.record-index*")) {
+		sh.equal(os.Remove(log), nil)
+	}
+	if status, output, _ := sh.run("verify orders"); status == 0 || !strings.Contains(output, "stale-index") {
+		t.Errorf("verify gave status %d and %q", status, output)
+	}
+	sh.ok("verify orders --rebuild")
+	sh.ok("drop-metadata orders")
+	sh.equal(sh.setStatus("sent").Updates, 1)
+	sh.equal(len(testkit.Must(filepath.Glob(indexes+"*"))), 0)
 }
 
 func TestConfigure(t *testing.T) {

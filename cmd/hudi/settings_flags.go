@@ -36,9 +36,9 @@ var storageFlags = []setting{
 		"snappy, zstd, gzip or uncompressed"),
 	fieldFlag("max-file-size", size, func(c *table.Config) *int64 { return &c.Files.MaxSize },
 		"the size at which a file takes no more new rows (default 120MiB)"),
-	fieldFlag("metadata", boolean, func(c *table.Config) *bool { return &c.Metadata.Enabled },
+	fieldFlag("metadata-table", boolean, func(c *table.Config) *bool { return &c.Metadata.Enabled },
 		"keep Hudi's metadata table, which saves readers from listing folders"),
-	fieldFlag("metadata-stats", boolean, func(c *table.Config) *bool { return &c.Metadata.Stats },
+	fieldFlag("column-stats", boolean, func(c *table.Config) *bool { return &c.Metadata.Stats },
 		"keep column statistics in it too, by which readers skip files"),
 }
 

@@ -5,6 +5,7 @@ package metaindex
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -93,7 +94,7 @@ func Mirror(ctx context.Context, source fileslice.Source, lock metatable.Lock, t
 	}
 	snapshot, err := Settled(ctx, s, lock)
 	if errors.Is(err, errs.NotFound) {
-		return errors.Join(ErrGone, err)
+		return fmt.Errorf("%w: %w", ErrGone, err)
 	}
 	if err == nil && snapshot.Has(time) {
 		if err = lock.Confirm(ctx); err == nil {
