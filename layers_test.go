@@ -29,7 +29,7 @@ var layers = []string{
 	"internal/fileslice",
 	"internal/state",
 	"internal/metatable",
-	"internal/view internal/props internal/basefile",
+	"internal/view internal/props internal/basefile internal/event",
 	"timeline internal/project internal/merge internal/predicate",
 	"internal/lsm internal/logfile internal/keygen internal/fieldid internal/avrometa internal/metarecord internal/hfile lock",
 	"internal/rows internal/parquet internal/avro internal/bloom internal/spool",

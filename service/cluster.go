@@ -12,6 +12,7 @@ import (
 	"github.com/hudi-go/hudi/internal/basefile"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/fileslice"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/output"
@@ -243,7 +244,10 @@ func runClustering(ctx context.Context, x *txn.Txn, groups [][]view.Slice, sortB
 	out.Format = out.Format.WithMaxSize(cmp.Or(s.Props.Clustering.TargetSize, out.Format.MaxSize))
 	// Each job reads ahead on every core already.
 	const jobsAtOnce = 2
-	err = out.RunJobs(ctx, len(groups), sizeOf(inputs), jobsAtOnce, func(ctx context.Context, i int) error { return mergeSlices(ctx, out, groups[i], by) })
+	progress := s.Events.Track(event.PhaseCluster, len(inputs))
+	err = out.RunJobs(ctx, len(groups), sizeOf(inputs), jobsAtOnce, func(ctx context.Context, i int) error {
+		return progress.AddUnless(len(groups[i]), mergeSlices(ctx, out, groups[i], by))
+	})
 	if err != nil {
 		return Result{}, err
 	}

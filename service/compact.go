@@ -10,6 +10,7 @@ import (
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/output"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
@@ -229,8 +230,9 @@ func runCompaction(ctx context.Context, s *state.State, planned timeline.Instant
 	if err != nil {
 		return result, err
 	}
+	progress := s.Events.Track(event.PhaseCompact, len(inputs))
 	err = out.RunJobs(ctx, len(inputs), sizeOf(inputs), x.Start.Props.Compaction.Tasks, func(ctx context.Context, i int) error {
-		return compactSlice(ctx, out, inputs[i])
+		return progress.AddUnless(1, compactSlice(ctx, out, inputs[i]))
 	})
 	if err != nil {
 		return result, err

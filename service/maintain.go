@@ -9,6 +9,7 @@ import (
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/timeline"
@@ -41,11 +42,11 @@ func RunDue(ctx context.Context, t *state.Table, mode config.Mode, partitions []
 		return err
 	}
 	modes := modesOf(s)
-	run := func(name string, service func(context.Context, *state.Table, options) (Result, error), o options) {
+	run := func(name event.Service, service func(context.Context, *state.Table, options) (Result, error), o options) {
 		o.automatic = true
-		result, err := service(ctx, t, o)
+		result, err := o.reported(t, name, func() (Result, error) { return service(ctx, t, o) })
 		if len(result.Instants)+len(result.Removed) > 0 && err == nil {
-			t.Logger.InfoContext(ctx, name+" done", "slices", len(result.Slices), "files", len(result.Files), "instants", len(result.Removed))
+			t.Logger.InfoContext(ctx, string(name)+" done", "slices", len(result.Slices), "files", len(result.Files), "instants", len(result.Removed))
 			_, err = t.Refresh(ctx)
 		}
 		// A writer came first, and the service will be due again.
@@ -54,21 +55,21 @@ func RunDue(ctx context.Context, t *state.Table, mode config.Mode, partitions []
 		}
 	}
 	if modes[0] == mode {
-		run("compaction", compact, options{})
+		run(event.ServiceCompact, compact, options{})
 	}
 	if modes[1] == mode && len(partitions) > 0 {
-		run("clustering", cluster, options{partitions: partitions})
+		run(event.ServiceCluster, cluster, options{partitions: partitions})
 	}
 	if mode == config.Inline && t.Meta.IsDue(s.Props) {
-		run("the metadata table's compaction", func(ctx context.Context, t *state.Table, _ options) (Result, error) {
+		run(event.ServiceCompactMetadata, func(ctx context.Context, t *state.Table, _ options) (Result, error) {
 			return Result{}, txn.WithLock(ctx, t, maintainMetadata)
 		}, options{})
 	}
 	if modes[2] == mode {
 		if cleanIsDue(t.Last()) {
-			run("cleaning", clean, options{})
+			run(event.ServiceClean, clean, options{})
 		}
-		run("archival", archive, options{})
+		run(event.ServiceArchive, archive, options{})
 	}
 	return failures
 }

@@ -26,65 +26,65 @@ func ClusterBy(fields ...string) ServiceOption { return service.ClusterBy(fields
 // Retain cleans or archives with this retention, whatever the table's settings say.
 func Retain(r Retention) ServiceOption { return service.Retain(r) }
 
-func (t *Table) serve(run func() (Result, error)) (result Result, err error) {
+func (t *Table) serve(name Service, opts []ServiceOption, run func() (Result, error)) (result Result, err error) {
 	if t.background.isClosed() {
 		return result, errClosed
 	}
-	return run()
+	return service.Reported(t.state, name, opts, run)
 }
 
 // Compact merges the logs of a merge-on-read table into base files, after running any pending plans.
 func (t *Table) Compact(ctx context.Context, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Compact(ctx, t.state, opts...) })
+	return t.serve(ServiceCompact, opts, func() (Result, error) { return service.Compact(ctx, t.state, opts...) })
 }
 
 // ScheduleCompaction only writes the plan, for [Table.ExecuteCompaction] or Spark to run.
 // Unless the compaction mode is Manual, the next write runs it.
 func (t *Table) ScheduleCompaction(ctx context.Context, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.ScheduleCompaction(ctx, t.state, opts...) })
+	return t.serve(ServiceSchedule, opts, func() (Result, error) { return service.ScheduleCompaction(ctx, t.state, opts...) })
 }
 
 // ExecuteCompaction runs the pending compaction with the given instant time. Writes can go on meanwhile.
 func (t *Table) ExecuteCompaction(ctx context.Context, instant string, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.ExecuteCompaction(ctx, t.state, instant, opts...) })
+	return t.serve(ServiceCompact, opts, func() (Result, error) { return service.ExecuteCompaction(ctx, t.state, instant, opts...) })
 }
 
 // Cluster merges each partition's small files, after running any plans that Spark
 // has scheduled. If a write changes one of those files meanwhile, it fails with [ErrConflict].
 func (t *Table) Cluster(ctx context.Context, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Cluster(ctx, t.state, opts...) })
+	return t.serve(ServiceCluster, opts, func() (Result, error) { return service.Cluster(ctx, t.state, opts...) })
 }
 
 // Clean deletes the file versions that are past the table's retention.
 func (t *Table) Clean(ctx context.Context, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Clean(ctx, t.state, opts...) })
+	return t.serve(ServiceClean, opts, func() (Result, error) { return service.Clean(ctx, t.state, opts...) })
 }
 
 // Archive moves old instants from the active timeline to the table's history.
 func (t *Table) Archive(ctx context.Context, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Archive(ctx, t.state, opts...) })
+	return t.serve(ServiceArchive, opts, func() (Result, error) { return service.Archive(ctx, t.state, opts...) })
 }
 
 // Savepoint keeps the table as of a commit, or of the last one if instant is empty,
 // from being cleaned. Nothing from that commit on is archived until it is deleted.
 func (t *Table) Savepoint(ctx context.Context, instant, comment string, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Savepoint(ctx, t.state, instant, comment, opts...) })
+	return t.serve(ServiceSavepoint, opts, func() (Result, error) { return service.Savepoint(ctx, t.state, instant, comment, opts...) })
 }
 
 // DeleteSavepoint lets cleaning and archival pass a commit again.
 func (t *Table) DeleteSavepoint(ctx context.Context, instant string, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.DeleteSavepoint(ctx, t.state, instant, opts...) })
+	return t.serve(ServiceDeleteSavepoint, opts, func() (Result, error) { return service.DeleteSavepoint(ctx, t.state, instant, opts...) })
 }
 
 // Restore undoes, for good, every write after a savepoint.
 func (t *Table) Restore(ctx context.Context, instant string, opts ...ServiceOption) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Restore(ctx, t.state, instant, opts...) })
+	return t.serve(ServiceRestore, opts, func() (Result, error) { return service.Restore(ctx, t.state, instant, opts...) })
 }
 
 // Purge compacts, then erases all history, so that the bytes of deleted and
 // overwritten rows are in no file of the table. Older snapshots can no longer be read.
 func (t *Table) Purge(ctx context.Context) (Result, error) {
-	return t.serve(func() (Result, error) { return service.Purge(ctx, t.state) })
+	return t.serve(ServicePurge, nil, func() (Result, error) { return service.Purge(ctx, t.state) })
 }
 
 // Report is what [Table.Verify] found. Package verify lists the kinds of fault.

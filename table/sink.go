@@ -11,6 +11,7 @@ import (
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/pace"
 	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/timeline"
 )
 
 // SinkOptions say when a [Sink] flushes: as soon as one of the limits is reached.
@@ -226,7 +227,7 @@ func (s *Sink[T]) startFlush(ctx context.Context) error {
 }
 
 func (s *Sink[T]) commit(batch *sinkBatch[T], checkpoint Checkpoint) error {
-	commit, err := s.table.committing(s.life, func() (*Commit, error) { return batch.commit(s.life, checkpoint) })
+	commit, err := s.table.committing(s.life, timeline.OpUpsert, func(ctx context.Context) (*Commit, error) { return batch.commit(ctx, checkpoint) })
 	if batch.Close(); err != nil {
 		return err
 	}

@@ -109,20 +109,20 @@ func (t *Table) writeRows(ctx context.Context, op timeline.Operation, rows Rows,
 
 func (t *Table) write(ctx context.Context, request writer.Request, opts []WriteOption) (*Commit, error) {
 	request.Compact = t.compactPartition
-	return t.committing(ctx, func() (*Commit, error) { return writer.Write(ctx, t.state, request, opts...) })
+	return t.committing(ctx, request.Operation, func(ctx context.Context) (*Commit, error) { return writer.Write(ctx, t.state, request, opts...) })
 }
 
 func (t *Table) compactPartition(ctx context.Context, partition string) error {
-	_, err := service.Compact(ctx, t.state, InPartitions(partition))
+	_, err := service.Reported(t.state, ServiceCompact, nil, func() (Result, error) { return service.Compact(ctx, t.state, InPartitions(partition)) })
 	return err
 }
 
 // committing runs a write, and then the services that it makes due.
-func (t *Table) committing(ctx context.Context, write func() (*Commit, error)) (*Commit, error) {
+func (t *Table) committing(ctx context.Context, op timeline.Operation, write func(context.Context) (*Commit, error)) (*Commit, error) {
 	if t.background.isClosed() {
 		return nil, errClosed
 	}
-	commit, err := write()
+	commit, err := t.reported(ctx, op, write)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/fileslice"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/spool"
@@ -21,7 +22,11 @@ func (r *Report) checkRows(ctx context.Context, t *state.Table) error {
 	if err != nil || s.Schema == nil || len(partitions) == 0 {
 		return err
 	}
-	together := 1
+	live, err := s.AllSlices(ctx, view.Horizon{})
+	if err != nil {
+		return err
+	}
+	progress, together := t.Events.Track(event.PhaseVerify, len(live)), 1
 	if s.Props.Index.Global {
 		together = len(partitions)
 	}
@@ -30,7 +35,7 @@ func (r *Report) checkRows(ctx context.Context, t *state.Table) error {
 		for attempt := 1; ; attempt++ {
 			found = Report{}
 			// A file that has vanished was cleaned during the check, or is noted as missing.
-			if err = found.checkScope(ctx, s, scope); !errors.Is(err, errs.NotFound) || attempt == attempts {
+			if err = found.checkScope(ctx, s, scope, progress); !errors.Is(err, errs.NotFound) || attempt == attempts {
 				break
 			}
 			if s, err = t.Refresh(ctx); err != nil {
@@ -50,7 +55,7 @@ func (r *Report) checkRows(ctx context.Context, t *state.Table) error {
 var sliceNumber = &schema.Type{Kind: schema.Int}
 
 // checkScope reads some partitions, within which no key may be twice.
-func (r *Report) checkScope(ctx context.Context, s *state.State, partitions []string) error {
+func (r *Report) checkScope(ctx context.Context, s *state.State, partitions []string, progress *event.Tracker) error {
 	live, err := s.Slices(ctx, view.Horizon{}, partitions...)
 	if err != nil {
 		return err
@@ -65,6 +70,7 @@ func (r *Report) checkScope(ctx context.Context, s *state.State, partitions []st
 		if err := r.noteDamage(pathOf(slice), err); err != nil {
 			return err
 		}
+		progress.Add(1)
 	}
 	count, bytes := keys.Size(struct{}{})
 	if count == 0 {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/keygen"
 	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/meta"
@@ -110,6 +111,7 @@ func (w *write) ingest(ctx context.Context, loader *loader) error {
 		}
 	}
 	var before int64
+	progress := w.table.Events.Track(event.PhaseIngest, 0)
 	for chunk, err := range parallel.Flatten(ctx, runtime.GOMAXPROCS(0), 1, tasks) {
 		if fault, ok := errors.AsType[*errs.RowError](chunk.err); ok {
 			fault.Row += before
@@ -121,6 +123,7 @@ func (w *write) ingest(ctx context.Context, loader *loader) error {
 			return err
 		}
 		before += int64(chunk.rows)
+		progress.Add(chunk.rows)
 	}
 	return nil
 }

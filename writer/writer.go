@@ -256,6 +256,7 @@ func (w *write) commit(ctx context.Context) (commit *Commit, err error) {
 			return commit, err
 		}
 		w.table.Logger.InfoContext(ctx, "trying the write again", "attempt", attempts+1, "cause", err)
+		w.table.Events.Retrying(ctx)
 	}
 }
 

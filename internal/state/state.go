@@ -17,6 +17,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/basefile"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/fieldid"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/metatable"
@@ -41,6 +42,7 @@ type Options struct {
 	WriterTimeout time.Duration
 	// ListStorage finds files in storage even if there is a metadata table.
 	ListStorage bool
+	Events      *event.Bus
 }
 
 // Table is an open table. It is safe for concurrent use.

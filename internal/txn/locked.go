@@ -42,10 +42,13 @@ func Hold(ctx context.Context, t *state.Table, do func(context.Context, lock.Lea
 	if err := t.Loc.Traits().Unwritable; err != nil {
 		return err
 	}
+	timer := t.Events.TimeLock(ctx)
+	defer timer.Stop()
 	lease, err := t.Lock.Acquire(ctx, t.Loc)
 	if err != nil {
 		return err
 	}
+	timer.Acquired()
 	defer func() {
 		ctx, cancel := detached(ctx)
 		defer cancel()

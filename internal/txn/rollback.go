@@ -10,6 +10,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/avrometa"
 	"github.com/hudi-go/hudi/internal/errs"
+	"github.com/hudi-go/hudi/internal/event"
 	"github.com/hudi-go/hudi/internal/logfile"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/view"
@@ -141,6 +142,7 @@ func (l *Locked) resumeRollback(ctx context.Context, rollback timeline.Instant) 
 		return err
 	}
 	l.Logger.InfoContext(ctx, "rolled back", "instant", target.Time, "files", result.FilesDeleted)
+	l.Events.RolledBack(event.Rollback{Instant: target.Time, Action: target.Action, Files: int(result.FilesDeleted)})
 	return l.Reload(ctx)
 }
 
