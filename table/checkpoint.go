@@ -31,6 +31,13 @@ func (t *Table) Checkpoint(ctx context.Context, name string) (Checkpoint, error)
 // method of the last one. If that is no longer the last, the write fails with [ErrStale].
 func WithCheckpoint(c Checkpoint) WriteOption { return writer.WithCheckpoint(c) }
 
+// UpdateCheckpoint is [WithCheckpoint] for writers that share a name, each moving its own part of the position.
+// The write commits the position that update makes of the last checkpoint, or fails with its error, which should match
+// [ErrStale] if that part has moved. It is called several times, the last under the table's lock, so it must not block.
+func UpdateCheckpoint(name string, update func(last Checkpoint) (position string, err error)) WriteOption {
+	return writer.UpdateCheckpoint(name, update)
+}
+
 // takeOver commits a name's position again, so that whoever knows only the last checkpoint is stale.
 func (t *Table) takeOver(ctx context.Context, name string) (Checkpoint, error) {
 	for {

@@ -58,6 +58,29 @@ func TestRacingCheckpoints(t *testing.T) {
 	}
 }
 
+func TestWritersShareACheckpoint(t *testing.T) {
+	for _, version := range []int{6, 8} {
+		loc := inMemory()
+		tbl := create(t, loc, table.Config{Schema: table.SchemaOf[order](), Version: version})
+		// The position lists the parts that have been written.
+		write := func(tbl *table.Table, part string, row order) error {
+			return failure(tbl.Upsert(t.Context(), table.Structs([]order{row}), table.UpdateCheckpoint("shared", func(last table.Checkpoint) (string, error) {
+				if strings.Contains(last.Position, part) {
+					return "", table.ErrStale
+				}
+				return last.Position + part, nil
+			})))
+		}
+		overtake(t, loc, func(slow *table.Table) { check(t, write(slow, "a", order{1, "", 1, "a"})) },
+			func(fast *table.Table) { check(t, write(fast, "b", order{2, "", 1, "b"})) })
+		overtake(t, loc, func(slow *table.Table) { refused(t, write(slow, "c", order{3, "stale", 1, "a"}), table.ErrStale) },
+			func(fast *table.Table) { check(t, write(fast, "c", order{4, "", 1, "b"})) })
+		refused(t, write(tbl, "\xff", order{5, "", 1, "a"}), table.ErrInvalid, "UTF-8")
+		expectCheckpoint(t, reopen(t, loc), table.Checkpoint{Name: "shared"}.Next("b").Next("ba").Next("bac"))
+		expect(t, tbl, order{1, "", 1, "a"}, order{2, "", 1, "b"}, order{4, "", 1, "b"})
+	}
+}
+
 func TestACheckpointOutlivesServicesAndFollowsARestore(t *testing.T) {
 	for _, version := range []int{6, 8} {
 		loc, clock := inMemory(), newClock()

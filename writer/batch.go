@@ -5,6 +5,7 @@ import (
 
 	"github.com/hudi-go/hudi/internal/rows"
 	"github.com/hudi-go/hudi/internal/state"
+	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/timeline"
 )
 
@@ -33,7 +34,7 @@ func (b *Batch) Add(in *rows.Input) error {
 // Commit commits the rows together with a checkpoint.
 func (b *Batch) Commit(ctx context.Context, checkpoint timeline.Checkpoint) (*Commit, error) {
 	w := b.preparer.write
-	w.checkpoint = &checkpoint
+	w.checkpoint = txn.AdvanceTo(checkpoint)
 	return w.commit(ctx)
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/hudi-go/hudi/index"
+	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/timeline"
 )
@@ -20,7 +21,7 @@ type options struct {
 	allowMissing bool
 	onlyNew      bool
 	placeholder  string
-	checkpoint   *timeline.Checkpoint
+	checkpoint   *txn.Advance
 }
 
 // WithMetadata stores entries of the caller's own in the commit. Anyone who can
@@ -35,7 +36,14 @@ func WithMetadata(entries map[string]string) Option {
 }
 
 // WithCheckpoint commits a checkpoint with the rows, if it follows the table's.
-func WithCheckpoint(c timeline.Checkpoint) Option { return func(o *options) { o.checkpoint = &c } }
+func WithCheckpoint(c timeline.Checkpoint) Option {
+	return func(o *options) { o.checkpoint = txn.AdvanceTo(c) }
+}
+
+// UpdateCheckpoint commits with the rows the position that update makes of the table's last checkpoint of that name.
+func UpdateCheckpoint(name string, update func(last timeline.Checkpoint) (position string, err error)) Option {
+	return func(o *options) { o.checkpoint = &txn.Advance{Name: name, Position: update} }
+}
 
 // SortBy orders the new rows of each partition by these fields, or by record key
 // if none is given, so that filters on them skip more. It spills to disk if it must.

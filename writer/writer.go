@@ -149,10 +149,11 @@ func (w *write) pass(ctx context.Context, gate rows.Gated) error {
 
 // admitCheckpoint refuses a bad or stale checkpoint before any work is done for it.
 func (w *write) admitCheckpoint(ctx context.Context, now *state.State) (*state.State, error) {
-	if err := w.checkpoint.Check(); err != nil {
+	stored, err := now.Checkpoints(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := txn.CheckFollows(ctx, now, *w.checkpoint); err != nil {
+	if err := w.checkpoint.Apply(stored); err != nil {
 		return nil, err
 	}
 	return txn.AllowCheckpoints(ctx, now)

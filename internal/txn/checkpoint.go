@@ -22,18 +22,37 @@ func AllowCheckpoints(ctx context.Context, s *state.State) (*state.State, error)
 	return s.Last(), err
 }
 
-// CheckFollows refuses a checkpoint that is not the one after the table's.
-func CheckFollows(ctx context.Context, s *state.State, next timeline.Checkpoint) error {
-	stored, err := s.Checkpoints(ctx)
-	last := stored[next.Name]
-	if last.Name = next.Name; err == nil && last.Next(next.Position) != next {
-		return errs.New(errs.Stale, "checkpoint %d of %q does not follow the table's, which is %d at position %q: the batch was committed before, or another instance has taken over",
-			next.Sequence, next.Name, last.Sequence, last.Position)
-	}
-	return err
+// Advance is what a commit does to one checkpoint.
+type Advance struct {
+	Name string
+	// Position returns the position to store after the table's checkpoint, or an error that stops the commit.
+	Position func(last timeline.Checkpoint) (string, error)
 }
 
-func (x *Txn) carryCheckpoints(ctx context.Context, l *Locked, next *timeline.Checkpoint, extra map[string]string) error {
+// AdvanceTo commits next, if it is the one after the table's.
+func AdvanceTo(next timeline.Checkpoint) *Advance {
+	return &Advance{next.Name, func(last timeline.Checkpoint) (string, error) {
+		if err := next.Check(); err != nil || last.Next(next.Position) == next {
+			return next.Position, err
+		}
+		return "", errs.New(errs.Stale, "checkpoint %d of %q does not follow the table's, which is %d at position %q: the batch was committed before, or another instance has taken over",
+			next.Sequence, next.Name, last.Sequence, last.Position)
+	}}
+}
+
+// Apply changes the table's checkpoints, as [state.State.Checkpoints] returns them.
+func (a *Advance) Apply(sources map[string]timeline.Checkpoint) error {
+	last := sources[a.Name]
+	last.Name = a.Name
+	position, err := a.Position(last)
+	if err != nil {
+		return err
+	}
+	sources[a.Name] = last.Next(position)
+	return sources[a.Name].Check()
+}
+
+func (x *Txn) carryCheckpoints(ctx context.Context, l *Locked, advance *Advance, extra map[string]string) error {
 	if !l.Props.Settings.Checkpoints {
 		return nil
 	}
@@ -41,14 +60,13 @@ func (x *Txn) carryCheckpoints(ctx context.Context, l *Locked, next *timeline.Ch
 	if err != nil {
 		return err
 	}
-	if next != nil {
-		if err := CheckFollows(ctx, l.State, *next); err != nil {
+	if advance != nil {
+		if err := advance.Apply(sources); err != nil {
 			return err
 		}
 		if x.isOvertaken(l) {
 			return conflict("a later commit would hide this one's checkpoint")
 		}
-		sources[next.Name] = *next
 	}
 	if shared, streamed := sources[timeline.StreamerCheckpoint]; streamed {
 		progress, err := timeline.ProgressOf(shared)

@@ -22,8 +22,8 @@ type Intent struct {
 	// Excludes, if not nil, is asked about each file that another write has
 	// committed meanwhile, and returns true if this one should have seen it.
 	Excludes func(ctx context.Context, now *state.State, other timeline.WriteStat) (bool, error)
-	// Checkpoint, if not nil, is committed too, and must follow the table's.
-	Checkpoint *timeline.Checkpoint
+	// Checkpoint, if not nil, is committed too.
+	Checkpoint *Advance
 }
 
 // ErrPlanned is the conflict that no retry resolves: a file group is held by a clustering plan that nobody is running.
