@@ -40,6 +40,7 @@ func AllowMissingFields() WriteOption { return writer.AllowMissingFields() }
 func OnlyNewKeys() WriteOption { return writer.OnlyNewKeys() }
 
 // KeepWhere makes an upsert keep the stored value of each text or bytes field that it gives as the placeholder.
+// If the table has no such row, the write fails with a [RowError].
 func KeepWhere(placeholder string) WriteOption { return writer.KeepWhere(placeholder) }
 
 // Upsert adds the rows whose keys are new, and merges the others with the stored

@@ -1,10 +1,13 @@
 package writer
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/merge"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/output"
@@ -170,6 +173,9 @@ func (r *resolution) bringBack(s sighting) error {
 		return nil
 	}
 	rows := r.in.Take(column.Gather(s.Keys, hits))
+	if err := r.refusePlaceholders(rows); err != nil {
+		return err
+	}
 	rows.Ops = slices.Repeat([]merge.Op{merge.Settled}, rows.Len)
 	// Hudi 1.0 fails on a row after an unordered delete in a table whose rule is a payload class.
 	comparesPayloads := r.shape.Props.Version < 9 && r.shape.Props.Merge == config.DMS && len(r.rule.Paths) > 0
@@ -181,10 +187,29 @@ func (r *resolution) bringBack(s sighting) error {
 	return r.route(s.Slice, e)
 }
 
+var errNothingToKeep = errors.New("it is the placeholder for a value that is left as it was, but the table has no such row: write the whole row")
+
+// refusePlaceholders checks rows that have met no stored row, in which a placeholder would become the value.
+func (r *resolution) refusePlaceholders(rows merge.Versions) error {
+	for c := meta.Count; c < r.width && r.sawPlaceholder.Load(); c++ {
+		v, field := rows.Cols[c], r.shape.Target.Row.Fields[c]
+		for row := 0; v != nil && v.Width == 0 && !field.Type.Nested() && row < rows.Len; row++ {
+			if !v.IsNull(row) && string(v.At(row)) == r.placeholder {
+				where := fmt.Sprintf("the row with key %q", rows.Cols[meta.RecordKey].At(row))
+				return &errs.RowError{Row: -1, Where: where, Field: field.Name, Err: errNothingToKeep}
+			}
+		}
+	}
+	return nil
+}
+
 func (r *resolution) insertRest() error {
 	fresh := r.in.Take(column.Where(r.in.Len, func(key int) bool { return !r.placed[key] }))
 	if fresh.Len == 0 {
 		return nil
+	}
+	if err := r.refusePlaceholders(fresh); err != nil {
+		return err
 	}
 	b := withOps(fresh)
 	groups := regrouping{[]destination{{partition: r.bin.partition, bucket: output.NoBucket}}, nil, b.Len}

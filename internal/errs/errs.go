@@ -42,7 +42,7 @@ func CorruptFile(name string, cause error) error {
 
 // RowError names the input row and field that a write refused.
 type RowError struct {
-	Row   int64  // position in the input, from 0
+	Row   int64  // position in the input, from 0; -1 if only Where names the row
 	Where string // file and line, when the input has them
 	Field string // dotted path; empty if the whole row is at fault
 	Err   error
