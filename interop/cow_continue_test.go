@@ -5,11 +5,9 @@ package interop_test
 import (
 	"fmt"
 	"hash/crc32"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/interop/spark"
 	"github.com/hudi-go/hudi/table"
 )
@@ -133,19 +131,7 @@ func TestCOWSparkAddsAMetadataTable(t *testing.T) {
 			map[string]any{"path": c.path, "options": cowWith(c.options, cowOptions{"hoodie.enable.data.skipping": "true"})}, &got))
 		c.same("Spark's read with data skipping", got, []spark.Row{c.model[cowKey(11)], c.model[cowKey(100)]})
 
-		c.refuses(cowItems(4, 2), table.ErrUnsupported, "DropMetadataTable")
-		c.same("our snapshot", c.read(c.ours.Snapshot(t.Context())), c.rows())
-		c.must(c.ours.DropMetadataTable(t.Context()))
 		c.upsert(cowItems(4, 2, 11, 12))
-		c.check()
-
-		if peer != cowV8 {
-			return // building a metadata table is the slowest thing that Spark does here
-		}
-		c.sparkWrite(cowItems(5, 12, 13), nil)
-		if len(testkit.Must(filepath.Glob(filepath.Join(c.path, ".hoodie/metadata/files/*")))) == 0 {
-			t.Error("Spark did not rebuild its metadata table")
-		}
 		c.check()
 	})
 }

@@ -85,7 +85,7 @@ func (f svcFreezer) Acquire(ctx context.Context, loc storage.Location) (_ lock.L
 }
 
 func (f svcFreezer) Publish(ctx context.Context, key string, data []byte) error {
-	if strings.HasSuffix(key, "commit") {
+	if strings.HasSuffix(key, "commit") && !strings.HasPrefix(key, ".hoodie/metadata/") {
 		// Links keep modification times, which are the completion times of version 6.
 		err := filepath.WalkDir(f.from, func(path string, entry fs.DirEntry, err error) error {
 			target := f.to + strings.TrimPrefix(path, f.from)

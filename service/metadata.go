@@ -18,6 +18,10 @@ import (
 
 // maintainMetadata compacts, cleans and archives the metadata table.
 func maintainMetadata(ctx context.Context, l *txn.Locked) error {
+	return l.Mend(ctx, compactMetadata(ctx, l))
+}
+
+func compactMetadata(ctx context.Context, l *txn.Locked) error {
 	if len(l.Props.Indexes()) == 0 {
 		return nil
 	}

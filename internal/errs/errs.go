@@ -37,7 +37,22 @@ func (e *classified) Unwrap() []error { return []error{e.class, e.err} }
 
 // CorruptFile reports that the named file cannot be parsed.
 func CorruptFile(name string, cause error) error {
-	return New(Corrupt, "%s is corrupt: %w", name, cause)
+	return &corruptFile{New(Corrupt, "%s is corrupt: %w", name, cause), name}
+}
+
+type corruptFile struct {
+	error
+	name string
+}
+
+func (e *corruptFile) Unwrap() error { return e.error }
+
+// CorruptName returns the name that was given to CorruptFile, or "" for any other error.
+func CorruptName(err error) string {
+	if e, ok := errors.AsType[*corruptFile](err); ok {
+		return e.name
+	}
+	return ""
 }
 
 // RowError names the input row and field that a write refused.

@@ -9,7 +9,6 @@ import (
 	"iter"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -54,7 +53,7 @@ func Check(ctx context.Context, s *state.State, note func(path, detail string)) 
 		return err
 	}
 	for _, check := range []func(context.Context) error{c.checkFiles, c.checkStats, c.checkKeys} {
-		if err := check(ctx); errors.Is(err, errs.Corrupt) && strings.Contains(err.Error(), metatable.Root) {
+		if err := check(ctx); metatable.IsDamage(err) {
 			note(metatable.Root, err.Error())
 		} else if err != nil && !errors.Is(err, errs.Corrupt) { // damage to a data file is not ours to report
 			return err
@@ -126,7 +125,7 @@ func (c *checker) checkStats(ctx context.Context) error {
 				return err
 			}
 			for i, own := range columns {
-				if len(recorded[i].Rows) > 0 && !covers(recorded[i], f.bounds[i]) {
+				if len(recorded[i].Rows) > 0 && !own.covers(recorded[i], f.bounds[i]) {
 					c.note(f.Key(f.name), "it has values of "+own.Name+" that its statistics in the metadata table rule out")
 				}
 			}
@@ -157,7 +156,7 @@ func (c *checker) checkPartitionStats(ctx context.Context, partition string, fil
 		if records[i] == nil && slices.Contains(c.definitions.ByName[props.ColumnStats].Fields, own.Name) {
 			recorded, comparable = noRows(own.Type), true // for which Spark skips the partition
 		}
-		if comparable && slices.ContainsFunc(files, func(f *dataFile) bool { return !covers(recorded, f.bounds[i]) }) {
+		if comparable && slices.ContainsFunc(files, func(f *dataFile) bool { return !own.covers(recorded, f.bounds[i]) }) {
 			c.note(partition, "it has values of "+own.Name+" that its statistics in the metadata table rule out")
 		}
 	}
@@ -165,7 +164,11 @@ func (c *checker) checkPartitionStats(ctx context.Context, partition string, fil
 }
 
 // covers reports whether all the values that are known to be in one zone are within another's bounds.
-func covers(outer, inner column.Bounds) bool {
+func (c indexed) covers(outer, inner column.Bounds) bool {
+	stats, _ := c.Stats("", inner)
+	if stored, ok := c.Bounds(stats); ok && !inner.Min.IsNull(0) {
+		inner = stored // which has no NaN
+	}
 	// The bounds in a footer of a long string are looser than the values.
 	const shortened = 100
 	if inner.Min.IsNull(0) || inner.Min.Width == 0 && max(len(inner.Min.At(0)), len(inner.Max.At(0))) > shortened {

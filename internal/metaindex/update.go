@@ -66,15 +66,14 @@ func (u *Update) Close() {
 }
 
 // Settled returns every partition in force, once anything that a dead writer left pending there has been dealt with.
-// It fails with NotFound if the metadata table has gone.
 func Settled(ctx context.Context, s *state.State, lock metatable.Lock) (*metatable.Snapshot, error) {
 	for {
 		snapshot, err := s.Meta.Load(ctx, s.Props, s.Timeline, s.Props.Indexes()...)
-		if err == nil {
-			err = snapshot.Check()
-		}
 		if err != nil {
 			return nil, err
+		}
+		if err := snapshot.Check(); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrGone, err)
 		}
 		if changed, err := snapshot.Settle(ctx, lock); err != nil || !changed {
 			return snapshot, err
@@ -93,9 +92,6 @@ func Mirror(ctx context.Context, source fileslice.Source, lock metatable.Lock, t
 		return refusal("the partitioned " + props.RecordIndex)
 	}
 	snapshot, err := Settled(ctx, s, lock)
-	if errors.Is(err, errs.NotFound) {
-		return fmt.Errorf("%w: %w", ErrGone, err)
-	}
 	if err == nil && snapshot.Has(time) {
 		if err = lock.Confirm(ctx); err == nil {
 			err = snapshot.Undo(ctx, time)
@@ -116,7 +112,7 @@ func Mirror(ctx context.Context, source fileslice.Source, lock metatable.Lock, t
 	return snapshot.Commit(ctx, lock, time, slices.Collect(maps.Values(u.changes)))
 }
 
-// ErrGone says that the table's properties list a metadata table whose files are not there.
+// ErrGone says that the table's properties list a metadata table whose files are not all there.
 var ErrGone = errors.New("the metadata table has gone")
 
 // Commit adds the records of a write or a service.

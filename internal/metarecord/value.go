@@ -65,8 +65,8 @@ func (v Value) float() float64 {
 	return float64(v.Int)
 }
 
-// FloatValue returns a bound of a float or a double column.
-func FloatValue(wrapper Wrapper, f float64) Value {
+// floatValue returns a bound of a float or a double column.
+func floatValue(wrapper Wrapper, f float64) Value {
 	if wrapper == Float {
 		return Value{Wrapper: Float, Raw: string(binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(f))))}
 	}
@@ -83,8 +83,8 @@ func outer(older, newer Value, logical Logical, sign int) Value {
 		older.Wrapper, order = newer.Wrapper, cmp.Compare(older.Int, newer.Int)
 	case newer.isFloat() && (older.isFloat() || older.isInteger()):
 		// Negated, since Go puts NaN first and Spark puts it last.
-		older, order = FloatValue(newer.Wrapper, older.float()), -cmp.Compare(-older.float(), -newer.float())
-	case older.Wrapper != newer.Wrapper:
+		older, order = floatValue(newer.Wrapper, older.float()), -cmp.Compare(-older.float(), -newer.float())
+	case older.Wrapper != newer.Wrapper && (older.Wrapper != Bytes || newer.Wrapper != Decimal): // as Hudi 0.15's compaction relabels a decimal
 	case newer.Wrapper == Decimal || logical == logicalDecimal:
 		a, _ := column.DecimalFromBigEndian([]byte(older.Raw))
 		b, _ := column.DecimalFromBigEndian([]byte(newer.Raw))
@@ -174,7 +174,7 @@ func (c Column) Stats(file string, b column.Bounds) (_ *Stats, fits bool) {
 		s.Min, s.Max = c.wrap(b.Min), c.wrap(b.Max)
 	} else if s.Nulls != s.Rows && c.IsFloat() {
 		// Spark skips a file that has no bounds.
-		s.Min, s.Max = FloatValue(c.wrapper, math.Inf(-1)), FloatValue(c.wrapper, math.NaN())
+		s.Min, s.Max = floatValue(c.wrapper, math.Inf(-1)), floatValue(c.wrapper, math.Inf(1))
 	}
 	return s, s.Nulls == s.Rows || s.Min.Wrapper != Null && s.Max.Wrapper != Null
 }
@@ -186,6 +186,8 @@ func (c Column) wrap(v *column.Vector) Value {
 		out.Int = v.Int(0) * 1000 // in microseconds, as Spark reads it
 	case out.isInteger():
 		out.Int = v.Int(0)
+	case c.IsFloat() && math.IsNaN(v.Float(0)):
+		return floatValue(c.wrapper, math.Inf(1)) // Spark's cache of the statistics loses a NaN, and the partition with it
 	case t.Kind != schema.Decimal:
 		out.Raw = string(v.At(0))
 	case c.wrapper == Bytes:

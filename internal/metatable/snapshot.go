@@ -228,3 +228,6 @@ func (s *Snapshot) Groups(partition string) int { return len(s.partitions[partit
 func IsUnusable(err error) bool {
 	return errors.Is(err, errs.NotFound) || errors.Is(err, errs.Corrupt) || errors.Is(err, errs.Unsupported)
 }
+
+// IsDamage reports whether an error is about a damaged file of the metadata table.
+func IsDamage(err error) bool { return strings.HasPrefix(errs.CorruptName(err), Root) }

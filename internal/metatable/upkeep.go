@@ -3,6 +3,7 @@ package metatable
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"runtime"
 	"slices"
@@ -150,7 +151,7 @@ func (w *write) compactGroup(ctx context.Context, op timeline.CompactionOperatio
 		}
 	}
 	if slice.HasBase() != (op.BaseFile != "") || len(slice.Logs) != planned && !w.Timeline.Layout().Legacy {
-		return errs.New(errs.Corrupt, "%s names files of %s that are missing", w.Timeline.Key(w.instant.In(timeline.Requested)), op.FileID)
+		return errs.CorruptFile(w.Timeline.Key(w.instant.In(timeline.Requested)), fmt.Errorf("it names files of %s that are missing", op.FileID))
 	}
 	if err := w.Loc.Delete(ctx, leftovers...); err != nil {
 		return err

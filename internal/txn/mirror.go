@@ -3,7 +3,6 @@ package txn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 
@@ -22,15 +21,16 @@ func (l *Locked) Mirror(ctx context.Context, shape *state.Shape, time string, fi
 	if len(l.Props.Indexes()) == 0 {
 		return nil
 	}
-	err := metaindex.Mirror(ctx, fileslice.Source{State: l.State, Shape: shape}, l, time, fill)
-	switch {
-	case errors.Is(err, metaindex.ErrGone):
-		l.Logger.WarnContext(ctx, "the metadata table will be rebuilt", "cause", err)
-		return l.Invalidate(ctx)
-	case errors.Is(err, errs.Corrupt):
-		return fmt.Errorf("%w; if that is in %s, rebuild it with Table.RebuildMetadataTable or `hudi verify --rebuild`", err, metatable.Root)
+	return l.Mend(ctx, metaindex.Mirror(ctx, fileslice.Source{State: l.State, Shape: shape}, l, time, fill))
+}
+
+// Mend returns an error, unless it says that the metadata table is damaged or gone. That is then left for the next write to rebuild.
+func (l *Locked) Mend(ctx context.Context, err error) error {
+	if !errors.Is(err, metaindex.ErrGone) && !metatable.IsDamage(err) {
+		return err
 	}
-	return err
+	l.Logger.WarnContext(ctx, "the metadata table will be rebuilt", "cause", err)
+	return l.Invalidate(ctx)
 }
 
 // unmirror removes a pending instant's effect from the metadata table.

@@ -40,7 +40,12 @@ func Recover(ctx context.Context, s *state.State) error {
 		if err != nil || l.CheckBuildable() != nil {
 			return err
 		}
-		return l.BuildIndexes(ctx)
+		// Writes can do without an index, so a damaged file elsewhere in the table need not stop them.
+		if err = l.BuildIndexes(ctx); errors.Is(err, errs.Corrupt) {
+			l.Logger.ErrorContext(ctx, "the metadata table was not built", "error", err)
+			return nil
+		}
+		return err
 	})
 }
 

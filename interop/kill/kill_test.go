@@ -27,7 +27,10 @@ import (
 	"github.com/hudi-go/hudi/table"
 )
 
-var kills = flag.Int("kills", 15, "for each storage and table type")
+var (
+	kills      = flag.Int("kills", 15, "for each storage and table type")
+	allIndexed = flag.Bool("indexed", false, "give every table a metadata table, and not only half of them")
+)
 
 const writers = 4
 
@@ -55,7 +58,11 @@ func newArena(t *testing.T, store string, kind config.TableType) *arena {
 	}
 	a.args = []string{"-write-to", url}
 	// A short history brings cleaning and archival in.
-	created := testkit.Must(table.Create(t.Context(), a.loc, table.Config{Schema: table.SchemaOf[row](), Type: kind, Retention: table.Retention{Commits: 6, ActiveCommits: 12}}))
+	c := table.Config{Schema: table.SchemaOf[row](), Type: kind, Retention: table.Retention{Commits: 6, ActiveCommits: 12}}
+	if *allIndexed || store == "local" == (kind == table.MergeOnRead) {
+		c.Index.Type, c.Metadata = table.RecordIndex, table.Metadata{Stats: true, CompactEvery: 4}
+	}
+	created := testkit.Must(table.Create(t.Context(), a.loc, c))
 	testkit.Must(0, created.Close(t.Context()))
 	return a
 }

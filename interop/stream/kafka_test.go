@@ -157,7 +157,7 @@ func startStandIn(t *testing.T) *spark.Session {
 func (j *job) standInsTurn(session *spark.Session) {
 	j.Helper()
 	options := map[string]string{
-		"hoodie.embed.timeline.server": "false", "hoodie.metadata.enable": "false", "hoodie.write.auto.upgrade": "false",
+		"hoodie.embed.timeline.server": "false", "hoodie.write.auto.upgrade": "false",
 		"hoodie.datasource.write.commitmeta.key.prefix": "streamer.", "hoodie.datasource.write.operation": strings.ToLower(j.op),
 		"hoodie.datasource.write.table.type": j.kind, "hoodie.datasource.write.recordkey.field": "id", "hoodie.datasource.write.precombine.field": "ts",
 	}
