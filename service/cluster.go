@@ -42,7 +42,7 @@ func cluster(ctx context.Context, t *state.Table, o options) (result Result, _ e
 		return result, err
 	}
 	if !o.automatic && !o.dryRun {
-		if result, err = runScheduledClusterings(ctx, s); err != nil {
+		if result, err = o.runScheduledClusterings(ctx, s); err != nil {
 			return result, err
 		}
 		if s, err = t.Refresh(ctx); err != nil {
@@ -70,7 +70,7 @@ func cluster(ctx context.Context, t *state.Table, o options) (result Result, _ e
 	if x == nil {
 		return result, err
 	}
-	done, err := runClustering(ctx, x, groups, o.sortBy)
+	done, err := o.runClustering(ctx, x, groups, o.sortBy)
 	result.add(done)
 	return result, err
 }
@@ -183,7 +183,7 @@ func clusteringPlanOf(s *state.State, groups [][]view.Slice, sortBy []string) *t
 	return &timeline.RequestedReplaceMetadata{Operation: timeline.OpCluster, Plan: plan, Extra: map[string]string{}, Version: 1}
 }
 
-func runScheduledClusterings(ctx context.Context, s *state.State) (result Result, _ error) {
+func (o options) runScheduledClusterings(ctx context.Context, s *state.State) (result Result, _ error) {
 	for _, instant := range slices.Concat(pending(s.Timeline, timeline.Clustering), pending(s.Timeline, timeline.ReplaceCommit)) {
 		plan, err := txn.ClusteringPlan(ctx, s.Timeline, instant)
 		if err != nil {
@@ -192,7 +192,7 @@ func runScheduledClusterings(ctx context.Context, s *state.State) (result Result
 		if plan == nil || plan.Extra[txn.YieldsKey] != "" {
 			continue
 		}
-		done, err := runScheduledClustering(ctx, s.Table, instant, plan)
+		done, err := o.runScheduledClustering(ctx, s.Table, instant, plan)
 		if result.add(done); err != nil {
 			return result, err
 		}
@@ -201,7 +201,7 @@ func runScheduledClusterings(ctx context.Context, s *state.State) (result Result
 }
 
 // runScheduledClustering takes the plan's file groups as they are now, not the paths that it lists.
-func runScheduledClustering(ctx context.Context, t *state.Table, instant timeline.Instant, plan *timeline.ClusteringPlan) (Result, error) {
+func (o options) runScheduledClustering(ctx context.Context, t *state.Table, instant timeline.Instant, plan *timeline.ClusteringPlan) (Result, error) {
 	x, err := txn.Claim(ctx, t, instant)
 	if x == nil {
 		return Result{}, err
@@ -227,27 +227,14 @@ func runScheduledClustering(ctx context.Context, t *state.Table, instant timelin
 		groups = slices.AppendSeq(groups, maps.Values(byPartition))
 	}
 	parameters := cmp.Or(plan.Strategy, &timeline.ClusteringStrategy{}).Parameters
-	return runClustering(ctx, x, groups, strings.FieldsFunc(parameters[sortColumnsKey], func(r rune) bool { return r == ',' || r == ' ' }))
+	return o.runClustering(ctx, x, groups, strings.FieldsFunc(parameters[sortColumnsKey], func(r rune) bool { return r == ',' || r == ' ' }))
 }
 
-func runClustering(ctx context.Context, x *txn.Txn, groups [][]view.Slice, sortBy []string) (Result, error) {
+func (o options) runClustering(ctx context.Context, x *txn.Txn, groups [][]view.Slice, sortBy []string) (Result, error) {
 	defer x.Abort(ctx)
 	s, inputs := x.Start, slices.Concat(groups...)
-	by, err := sortPaths(s, sortBy)
-	if err != nil {
-		return Result{}, err
-	}
-	out, err := output.New(x, s.Shape)
-	if err != nil {
-		return Result{}, err
-	}
-	out.Format = out.Format.WithMaxSize(cmp.Or(s.Props.Clustering.TargetSize, out.Format.MaxSize))
-	// Each job reads ahead on every core already.
-	const jobsAtOnce = 2
-	progress := s.Events.Track(event.PhaseCluster, len(inputs))
-	err = out.RunJobs(ctx, len(groups), sizeOf(inputs), jobsAtOnce, func(ctx context.Context, i int) error {
-		return progress.AddUnless(len(groups[i]), mergeSlices(ctx, out, groups[i], by))
-	})
+	const jobsAtOnce = 2 // each reads ahead on every core already
+	out, err := o.runTasks(ctx, x, event.PhaseCluster, groups, sortBy, jobsAtOnce)
 	if err != nil {
 		return Result{}, err
 	}

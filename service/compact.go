@@ -226,14 +226,7 @@ func runCompaction(ctx context.Context, s *state.State, planned timeline.Instant
 	if err != nil {
 		return result, err
 	}
-	out, err := output.New(x, x.Start.Shape)
-	if err != nil {
-		return result, err
-	}
-	progress := s.Events.Track(event.PhaseCompact, len(inputs))
-	err = out.RunJobs(ctx, len(inputs), sizeOf(inputs), x.Start.Props.Compaction.Tasks, func(ctx context.Context, i int) error {
-		return progress.AddUnless(1, compactSlice(ctx, out, inputs[i]))
-	})
+	out, err := o.runTasks(ctx, x, event.PhaseCompact, slices.Collect(slices.Chunk(inputs, 1)), nil, x.Start.Props.Compaction.Tasks)
 	if err != nil {
 		return result, err
 	}

@@ -44,6 +44,8 @@ type options struct {
 	flatten    bool // also rewrite the base files that deltacommits wrote
 	purging    bool // erase what consumers and change logs would keep
 	retention  *config.Retention
+	runner     Runner // nil runs tasks in this process
+	atOnce     int
 }
 
 // DryRun reports what the service would do, and changes nothing.

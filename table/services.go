@@ -26,6 +26,26 @@ func ClusterBy(fields ...string) ServiceOption { return service.ClusterBy(fields
 // Retain cleans or archives with this retention, whatever the table's settings say.
 func Retain(r Retention) ServiceOption { return service.Retain(r) }
 
+// Task is a part of a compaction or a clustering, and TaskResult what it wrote. Both can be sent as JSON.
+type (
+	Task       = service.Task
+	TaskResult = service.TaskResult
+)
+
+// Distribute makes a compaction or a clustering hand its tasks to run, at most atOnce at a time. That has
+// [Table.RunTask] called on any machine, as often as it takes, and returns the result of one call.
+func Distribute(atOnce int, run func(context.Context, Task) (TaskResult, error)) ServiceOption {
+	return service.Distribute(atOnce, run)
+}
+
+// RunTask writes the files of a task that [Distribute] handed out. It takes no lock, and commits nothing.
+func (t *Table) RunTask(ctx context.Context, task Task) (result TaskResult, err error) {
+	if t.background.isClosed() {
+		return result, errClosed
+	}
+	return service.RunTask(ctx, t.state, task)
+}
+
 func (t *Table) serve(name Service, opts []ServiceOption, run func() (Result, error)) (result Result, err error) {
 	if t.background.isClosed() {
 		return result, errClosed

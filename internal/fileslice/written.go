@@ -15,7 +15,7 @@ import (
 // Written is a finished file.
 type Written struct {
 	timeline.WriteStat
-	// Bounds returns the statistics of the scalar at a path of the stored layout. It is nil for a log of deletes alone.
+	// Bounds returns the statistics of the scalar at a path of the stored layout. It is nil for a log of deletes alone, and gives no zone for a file that another process wrote.
 	Bounds func(path []int) column.Bounds
 	// The keys that the commit inserted are those from FirstAppended on in a base file, and InsertedKeys.
 	FirstAppended             int64

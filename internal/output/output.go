@@ -67,6 +67,20 @@ func (o *Output) add(w Written) {
 	o.written = append(o.written, w)
 }
 
+// Add takes in a base file that a guest of the transaction wrote.
+func (o *Output) Add(stat timeline.WriteStat) {
+	o.add(Written{WriteStat: stat, Bounds: func([]int) column.Bounds { return column.Bounds{} }})
+}
+
+// AdoptAdded is the transaction's Adopt, for those files.
+func (o *Output) AdoptAdded() {
+	var keys []string
+	for _, w := range o.Written() {
+		keys = slices.AppendSeq(append(keys, w.Path), maps.Keys(w.CDCFiles))
+	}
+	o.Adopt(keys)
+}
+
 // Written returns the finished files, by path.
 func (o *Output) Written() []Written {
 	slices.SortFunc(o.written, func(a, b Written) int { return cmp.Compare(a.Path, b.Path) })

@@ -26,10 +26,11 @@ type Txn struct {
 	// Token keeps this attempt's files apart from those of any other at the same instant.
 	Token string
 
-	keepPlan      bool
-	stopHeartbeat func()
-	ended         bool
-	mirrored      *state.State // the last in which it began a commit to the metadata table
+	keepPlan       bool
+	guest, invited bool // it writes for another process; others write for it
+	stopHeartbeat  func()
+	ended          bool
+	mirrored       *state.State // the last in which it began a commit to the metadata table
 
 	mu         sync.Mutex
 	files      []string
@@ -38,11 +39,15 @@ type Txn struct {
 	unmarked   []string
 }
 
-func newTxn(ctx context.Context, l *Locked, instant timeline.Instant) *Txn {
-	return &Txn{
-		Start: l.State, Instant: instant.In(timeline.Inflight), Token: fmt.Sprintf("0-%d-0", rand.N(1_000_000)),
-		stopHeartbeat: keepBeating(ctx, l.Table, instant.Time), partitions: map[string]func() error{},
-	}
+func newTxn(s *state.State, instant timeline.Instant) *Txn {
+	return &Txn{Start: s, Instant: instant.In(timeline.Inflight), Token: fmt.Sprintf("0-%d-0", rand.N(1_000_000)), partitions: map[string]func() error{}}
+}
+
+// own returns the transaction of an instant that this process keeps alive.
+func (l *Locked) own(ctx context.Context, instant timeline.Instant) *Txn {
+	x := newTxn(l.State, instant)
+	x.stopHeartbeat = keepBeating(ctx, l.Table, instant.Time)
+	return x
 }
 
 // Planner decides, under the lock, the action to request and its plan. An empty action begins nothing.
@@ -67,7 +72,7 @@ func begin(ctx context.Context, t *state.Table, planner Planner) (x *Txn, err er
 		if instant.Time, err = l.NextTime(ctx); err != nil {
 			return err
 		}
-		x = newTxn(ctx, l, instant)
+		x = l.own(ctx, instant)
 		if err = beat(ctx, t, instant.Time, t.Now()); err == nil {
 			err = l.request(ctx, instant, plan)
 		}
@@ -117,7 +122,7 @@ func Claim(ctx context.Context, t *state.Table, planned timeline.Instant) (x *Tx
 				return nil
 			}
 		}
-		x = newTxn(ctx, l, instant)
+		x = l.own(ctx, instant)
 		x.keepPlan = true
 		if err := beat(ctx, t, instant.Time, t.Now()); err != nil {
 			return err
@@ -141,6 +146,9 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 	}
 	err = Insist(ctx, x.Start.Table, func(ctx context.Context, l *Locked) error {
 		if err := x.check(ctx, l, metadata, intent); err != nil {
+			return err
+		}
+		if err := x.dismissGuests(ctx, l.Confirm); err != nil {
 			return err
 		}
 		content, err := metadata.Encode(x.Instant.Action, l.Timeline.Layout())
@@ -228,12 +236,15 @@ func (x *Txn) Abort(ctx context.Context) {
 		if err := t.Loc.Delete(ctx, x.files...); err != nil {
 			return err
 		}
-		if x.keepPlan {
+		if x.keepPlan || x.guest {
 			return nil // the next attempt finds it abandoned
+		}
+		if err := x.dismissGuests(ctx, unfenced); err != nil {
+			return err
 		}
 		if x.mirrored != nil {
 			// No lock is needed: nothing is compacted, or written again, under a time that is pending.
-			if err := unmirror(ctx, x.mirrored, func(context.Context) error { return nil }, x.Instant.Time); err != nil {
+			if err := unmirror(ctx, x.mirrored, unfenced, x.Instant.Time); err != nil {
 				return err
 			}
 		}
@@ -252,13 +263,18 @@ func (x *Txn) end(ctx context.Context, cleanUp func(context.Context) error) {
 		return
 	}
 	x.ended = true
-	x.stopHeartbeat()
+	if !x.guest {
+		x.stopHeartbeat()
+	}
 	ctx, cancel := detached(ctx)
 	defer cancel()
 	t := x.Start.Table
 	err := cleanUp(ctx)
 	if err != nil {
 		t.Logger.WarnContext(ctx, "left for the next writer to clean up", "instant", x.Instant.Time, "error", err)
+	}
+	if x.guest {
+		return
 	}
 	if _, statErr := t.Loc.Stat(ctx, heartbeatKey(x.Instant.Time)); (err != nil || x.keepPlan) && !errors.Is(statErr, errs.NotFound) {
 		_ = beat(ctx, t, x.Instant.Time, time.UnixMilli(0)) // otherwise it expires by itself
