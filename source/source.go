@@ -62,6 +62,8 @@ type Round struct {
 	Schema *schema.Schema
 	// Parts yields the rows in order, and is nil if there are none. It runs once, under the context of Next, and may be stopped early.
 	Parts iter.Seq2[Part, error]
+	// Done, if not nil, is called on any goroutine once the round has been committed or given up.
+	Done func()
 	Traits
 }
 

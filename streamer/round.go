@@ -28,6 +28,14 @@ func (f *flight) wait() error {
 	return f.err
 }
 
+// then calls do once the flight has ended, without waiting for that.
+func (f *flight) then(do func()) {
+	go func() {
+		_ = f.wait() // land reports it
+		do()
+	}()
+}
+
 // land waits for the commit that is under way.
 func (r *run) land() error {
 	last := r.flight
@@ -44,7 +52,12 @@ func provided(ctx context.Context, provider source.SchemaProvider) (*schema.Sche
 
 // round reads one round, and returns while it is being committed.
 func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err error) {
-	from := source.Position{Checkpoint: r.progress.Checkpoint, State: r.progress.State}
+	if r.sharing != nil {
+		if err := r.catchUp(ctx); err != nil {
+			return false, err
+		}
+	}
+	from := positionOf(r.progress)
 	request := source.Request{From: from, Given: r.given, Limit: r.Limit, SetsAside: r.rejects.isEnabled()}
 	if request.Schema, err = provided(ctx, r.SourceSchema); err != nil {
 		return false, err
@@ -55,6 +68,9 @@ func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err er
 	round, err := r.Source.Next(ctx, request)
 	if err != nil {
 		return false, err
+	}
+	if round.Done != nil {
+		defer func() { r.flight.then(round.Done) }()
 	}
 	// The schema may have changed for records that arrived while the round was being planned.
 	if request.Schema != nil && round.Parts != nil {
@@ -98,20 +114,20 @@ func (r *run) pass(ctx context.Context, p *pipeline) error {
 	if err := r.rejects.flush(ctx); err != nil {
 		return err
 	}
-	r.progress, r.given = r.after(p), false
+	if r.sharing != nil {
+		r.sharing.passed = r.movesTo(p.End)
+		return nil
+	}
+	r.progress, r.given = movedTo(r.progress, p.End), false
 	return r.park(ctx, r.progress)
 }
 
-func (r *run) after(p *pipeline) timeline.Progress {
-	next := r.progress
-	next.Checkpoint, next.State = p.End.Checkpoint, p.End.State
-	return next
-}
-
 func (r *run) write(ctx context.Context, p *pipeline) error {
-	started, next := time.Now(), r.after(p)
+	started, next, end := time.Now(), movedTo(r.progress, p.End), p.End
 	checkpoint, opts := r.checkpoint.Next(next.String()), slices.Concat(r.WriteOptions, r.optionsFor(p))
-	if !r.SkipCheckpoint {
+	if r.sharing != nil {
+		opts = append(opts, r.sharing.send(r.movesTo(p.End), &end))
+	} else if !r.SkipCheckpoint {
 		opts = append(opts, table.WithCheckpoint(checkpoint))
 	}
 	write, overwritesAll := writes[r.operation()], r.operation() == timeline.OpInsertOverwriteTable
@@ -146,7 +162,7 @@ func (r *run) write(ctx context.Context, p *pipeline) error {
 		current.err = parallel.Safely(func() error {
 			commit, err := write(r.table, writing, rows, opts...)
 			if err == nil {
-				r.committed(writing, commit, p, time.Since(started))
+				r.committed(writing, commit, p, end, time.Since(started))
 			}
 			return err
 		})
@@ -169,22 +185,24 @@ func (r *run) optionsFor(p *pipeline) (opts []table.WriteOption) {
 	if p.declared && !r.onlyRemoves() {
 		opts = append(opts, table.WithSchema(addable(p.stored, r.table.Config().Schema)))
 	}
-	if p.Changelog {
+	// Another instance may have learnt of fields that this one has not met.
+	if p.Changelog || r.sharing != nil && r.SourceSchema == nil {
 		opts = append(opts, table.AllowMissingFields())
 	}
 	return append(opts, table.KeepWhere(p.Unchanged))
 }
 
-func (r *run) committed(ctx context.Context, commit *table.Commit, p *pipeline, took time.Duration) {
-	r.Logger.InfoContext(ctx, "committed", "instant", commit.Time, "checkpoint", p.End.Checkpoint, "rows", p.rows, "bad", p.bad.Load(),
+func (r *run) committed(ctx context.Context, commit *table.Commit, p *pipeline, end source.Position, took time.Duration) {
+	r.Logger.InfoContext(ctx, "committed", "instant", commit.Time, "checkpoint", end.Checkpoint, "rows", p.rows, "bad", p.bad.Load(),
 		"inserts", commit.Inserts, "updates", commit.Updates, "deletes", commit.Deletes, "took", took.Round(time.Millisecond))
+	r.hasCommitted = true
 	r.askForSync()
 	if committer, ok := r.Source.(source.Committer); ok {
-		if err := committer.Committed(ctx, p.End); err != nil {
+		if err := committer.Committed(ctx, end); err != nil {
 			r.Logger.WarnContext(ctx, "the source was not told of the commit", "error", err)
 		}
 	}
 	if r.OnCommit != nil {
-		r.OnCommit(commit, p.End)
+		r.OnCommit(commit, end)
 	}
 }

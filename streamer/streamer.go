@@ -24,7 +24,7 @@ import (
 
 // Streamer reads a source in rounds. Each round is one commit, of its rows together with the source's position.
 type Streamer struct {
-	// Source stays the caller's to close.
+	// Source stays the caller's to close. Several continuous streamers can write one table from a [source.Shared].
 	Source source.Source
 	// SourceSchema declares the source's rows. Without it they have their own schema, or else the table's.
 	SourceSchema source.SchemaProvider
@@ -88,6 +88,10 @@ type run struct {
 	rejects *rejects
 	syncers []*syncer
 	limiter pace.Limiter
+	sharing *sharing // nil unless the source is shared
+
+	restarts     int
+	hasCommitted bool // since the last restart; it is set by flights
 
 	// checkpoint and progress are those of the last round that was read, which flight may still be committing.
 	checkpoint table.Checkpoint
@@ -110,30 +114,50 @@ func (s Streamer) Run(ctx context.Context) (err error) {
 	s.Logger = cmp.Or(s.Logger, slog.New(slog.DiscardHandler))
 	s.TableOptions = append([]table.Option{table.WithLogger(s.Logger)}, s.TableOptions...)
 	r := &run{Streamer: s, limiter: pace.PerSecond(s.RowsPerSecond), rejects: &rejects{at: s.Errors, options: s.TableOptions}}
+	if r.sharing, err = s.share(); err != nil {
+		return err
+	}
 	defer func() { err = errors.Join(err, r.close(context.WithoutCancel(ctx))) }()
 	defer func() { err = errors.Join(err, r.finishSyncs(ctx)) }()
 	r.startSyncs(ctx)
 	if err := r.open(ctx); err != nil {
 		return err
 	}
-	// A commit of an instance that died can land after the checkpoint has been read.
-	const mostRestarts = 3
-	for restarts := 0; ; restarts++ {
+	for {
 		err = r.rounds(ctx)
 		if landed := r.land(); landed != nil {
 			err = landed
 		}
-		// Without a checkpoint nothing tells what was committed, and a restart would read it all again.
-		if !errors.Is(err, table.ErrStale) && !errors.Is(err, table.ErrOutcomeUnknown) || restarts == mostRestarts || r.SkipCheckpoint {
+		if !r.mayRestart(err) {
 			break
 		}
 		r.Logger.WarnContext(ctx, "reading the table's checkpoint again", "cause", err)
 	}
 	if r.Continuous && ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		r.Logger.InfoContext(ctx, "stopped")
-		return nil
+		err = nil
+	}
+	if err == nil && r.sharing != nil {
+		return r.leavePositionLast(context.WithoutCancel(ctx))
 	}
 	return err
+}
+
+// mayRestart reports whether to go on from the table's checkpoint after a failure.
+func (r *run) mayRestart(err error) bool {
+	const mostRestarts = 3
+	// A commit of an instance that died can land after the checkpoint has been read.
+	mayPass := errors.Is(err, table.ErrStale) || errors.Is(err, table.ErrOutcomeUnknown)
+	if r.sharing != nil {
+		// Among several these are routine, so only failures with no commit between them count.
+		if r.hasCommitted || errors.Is(err, table.ErrStale) {
+			r.restarts, r.hasCommitted = 0, false
+		}
+		mayPass = mayPass || mayBeARace(err)
+	}
+	r.restarts++
+	// Without a checkpoint nothing tells what was committed, and a restart would read it all again.
+	return mayPass && r.restarts <= mostRestarts && !r.SkipCheckpoint
 }
 
 func (r *run) close(ctx context.Context) error {
@@ -144,13 +168,18 @@ func (r *run) close(ctx context.Context) error {
 	return err
 }
 
-// resume finds the position to start from.
-func (r *run) resume(ctx context.Context) (err error) {
+func (r *run) readCheckpoint(ctx context.Context) (err error) {
 	r.checkpoint = table.Checkpoint{Name: timeline.StreamerCheckpoint}
 	if r.table != nil && !r.SkipCheckpoint {
-		if r.checkpoint, err = r.table.Checkpoint(ctx, timeline.StreamerCheckpoint); err != nil {
-			return err
-		}
+		r.checkpoint, err = r.table.Checkpoint(ctx, timeline.StreamerCheckpoint)
+	}
+	return err
+}
+
+// resume finds the position to start from.
+func (r *run) resume(ctx context.Context) error {
+	if err := r.readCheckpoint(ctx); err != nil {
+		return err
 	}
 	stored, err := r.storedProgress(ctx)
 	if err != nil {

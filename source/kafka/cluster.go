@@ -38,9 +38,10 @@ func (p permanent) Unwrap() error { return p.error }
 
 func connect(ctx context.Context, name string, s *settings) (*cluster, error) {
 	// Later versions name a topic only by its id, which not every cluster has.
-	const lastFetchByName = 12
+	const lastFetchByName, lastCommitByName = 12, 9
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), lastFetchByName)
+	versions.SetMaxKeyVersion(kmsg.OffsetCommit.Int16(), lastCommitByName)
 	client, err := kgo.NewClient(append(s.client, kgo.MaxVersions(versions), kgo.RequestRetries(1), kgo.DisableClientMetrics())...)
 	if err != nil {
 		return nil, errs.New(errs.Invalid, "kafka: %w", err)

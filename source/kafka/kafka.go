@@ -1,4 +1,4 @@
-// Package kafka reads one topic by explicit ranges of offsets, with no group membership.
+// Package kafka reads one topic by explicit ranges of offsets. It joins a consumer group only to share the topic.
 // Its checkpoint is HoodieStreamer's: the topic, then the next offset of each partition, as in "orders,0:4,1:9".
 package kafka
 
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/source"
@@ -33,16 +34,20 @@ type Options struct {
 	CheckpointType string
 	// CommitOffsets copies the offsets of each commit to the client's group.id, for monitoring.
 	CommitOffsets bool
+	// Shared joins the client's group.id and reads only the partitions that it assigns, so that several
+	// streamers can write the topic to one table. The offsets are still the table's, and not the group's.
+	Shared bool
 	// AcceptDataLoss turns offsets that the topic no longer has into a warning. Their partition goes on from its first message.
 	AcceptDataLoss bool
 	// Logger gets the warnings, if it is not nil.
 	Logger *slog.Logger
 }
 
-// Source is a [source.Source] and a [source.Committer].
+// Source is a [source.Source], a [source.Committer] and a [source.Shared].
 type Source struct {
 	options Options
 	cluster *cluster
+	member  *member // nil unless the topic is shared
 }
 
 // Open connects to the brokers, and checks that they have the topic.
@@ -56,11 +61,15 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 	if err != nil {
 		return nil, errs.New(errs.Invalid, "kafka: %w", err)
 	}
-	c, err := connect(ctx, o.Topic, settings)
-	if err != nil {
+	s := &Source{options: o}
+	if o.Shared {
+		s.member = newMember(o, settings)
+		settings.client = append(settings.client, s.member.options(settings)...)
+	}
+	if s.cluster, err = connect(ctx, o.Topic, settings); err != nil {
 		return nil, err
 	}
-	return &Source{options: o, cluster: c}, nil
+	return s, nil
 }
 
 func (o *Options) check(s *settings) error {
@@ -69,8 +78,8 @@ func (o *Options) check(s *settings) error {
 		return errors.New("a topic and a decoder are required")
 	case o.MaxEvents < 0 || o.MaxPerPartition < 0:
 		return errors.New("a round's limit cannot be negative")
-	case s.group == "" && (o.CommitOffsets || s.reset == resetGroup):
-		return fmt.Errorf("%s is required, to commit offsets or to start from a group's", keyGroup)
+	case s.group == "" && (o.Shared || o.CommitOffsets || s.reset == resetGroup):
+		return fmt.Errorf("%s is required, to share the topic, to commit offsets or to start from a group's", keyGroup)
 	default:
 		return oneOf("the checkpoint type", o.CheckpointType, typeString, typeTimestamp, typeSingleOffset)
 	}
@@ -78,7 +87,22 @@ func (o *Options) check(s *settings) error {
 
 // Next implements [source.Source]. The position's State is the topic's id, by which a recreated topic is noticed.
 func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, error) {
-	p, err := s.plan(ctx, r)
+	isOurs, release := s.claim()
+	round, err := s.round(ctx, r, isOurs)
+	if err == nil && round.Parts != nil {
+		round.Done = release
+	} else {
+		release()
+	}
+	return round, err
+}
+
+func (s *Source) round(ctx context.Context, r source.Request, isOurs func(partition int32) bool) (*source.Round, error) {
+	p, err := s.plan(ctx, r, isOurs)
+	if err == nil && s.member != nil {
+		s.member.notice(s.cluster.client, p.topic)
+		err = s.member.check(s.cluster)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +114,9 @@ func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, err
 		End:     source.Position{Checkpoint: formatCheckpoint(s.options.Topic, p.ends()), State: p.topic.id},
 		Summary: p.summary(s.options.Topic), Schema: decoding.Schema, Traits: decoding.Traits,
 	}
-	if round.End.Checkpoint == r.From.Checkpoint && r.From.State == "" {
-		round.End = r.From // learning the id is not worth a commit
+	// Learning the id is not worth a commit, and a reader with no partitions has nothing to say.
+	if round.End.Checkpoint == r.From.Checkpoint && r.From.State == "" || len(p.spans) == 0 {
+		round.End = r.From
 	}
 	if len(p.pending()) > 0 {
 		round.Parts = s.parts(ctx, p, decoding.Decode)
@@ -108,10 +133,13 @@ func (s *Source) Committed(ctx context.Context, p source.Position) error {
 	if err != nil {
 		return err
 	}
+	isOurs, release := s.claim()
+	release()
+	maps.DeleteFunc(next, func(partition int32, _ int64) bool { return !isOurs(partition) })
 	return s.cluster.commit(ctx, next)
 }
 
-// Close closes the connections.
+// Close leaves any group, and closes the connections.
 func (s *Source) Close() error {
 	s.cluster.client.Close()
 	return nil

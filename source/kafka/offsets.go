@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,13 +81,24 @@ func (c *cluster) groupOffsets(ctx context.Context) (offsets, error) {
 	return found, nil
 }
 
+// commit speaks as a member if the client is one, since a group that has members listens to nobody else.
 func (c *cluster) commit(ctx context.Context, next offsets) error {
-	var all kadm.Offsets
+	request := kmsg.NewPtrOffsetCommitRequest()
+	request.Group, request.Topics = c.group, []kmsg.OffsetCommitRequestTopic{{Topic: c.name}}
 	for partition, offset := range next {
-		all.AddOffset(c.name, partition, offset, -1)
+		p := kmsg.NewOffsetCommitRequestTopicPartition()
+		p.Partition, p.Offset = partition, offset
+		request.Topics[0].Partitions = append(request.Topics[0].Partitions, p)
 	}
 	return c.retry(ctx, func(ctx context.Context) error {
-		if err := kadm.NewClient(c.client).CommitAllOffsets(ctx, c.group, all); err != nil {
+		request.MemberID, request.Generation = c.client.GroupMetadata()
+		response, err := request.RequestWith(ctx, c.client)
+		for i := 0; err == nil && i < len(response.Topics); i++ {
+			for _, p := range response.Topics[i].Partitions {
+				err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
+			}
+		}
+		if err != nil {
 			return fmt.Errorf("committing the offsets of group %s: %w", c.group, err)
 		}
 		return nil

@@ -23,9 +23,10 @@ func (s span) size() int64 { return s.to - s.from }
 // plan is what a round reads.
 type plan struct {
 	topic  topic
-	spans  []span // one for each partition, in order
-	behind int64  // the offsets left for later rounds
-	note   string // how the start was chosen, if there was no checkpoint
+	spans  []span  // one for each partition that is ours, in order
+	others offsets // of the partitions that other readers have
+	behind int64   // the offsets left for later rounds
+	note   string  // how the start was chosen, if there was no checkpoint
 }
 
 // bounds are the offsets that the topic has.
@@ -34,7 +35,7 @@ type bounds struct {
 	first, end offsets
 }
 
-func (s *Source) plan(ctx context.Context, r source.Request) (p *plan, err error) {
+func (s *Source) plan(ctx context.Context, r source.Request, isOurs func(partition int32) bool) (p *plan, err error) {
 	var lost []string
 	err = s.cluster.retry(ctx, func(ctx context.Context) error {
 		b, err := s.bounds(ctx)
@@ -45,12 +46,18 @@ func (s *Source) plan(ctx context.Context, r source.Request) (p *plan, err error
 		if err != nil {
 			return err
 		}
-		if lost, err = s.skipLost(ctx, next, r.From.State, b); err != nil {
+		if lost, err = s.skipLost(ctx, next, r.From.State, b, isOurs); err != nil {
 			return err
 		}
-		p = &plan{topic: b.topic, note: note}
+		p = &plan{topic: b.topic, note: note, others: offsets{}}
 		for _, partition := range slices.Sorted(maps.Keys(b.leaders)) {
 			from, known := next[partition]
+			if !isOurs(partition) {
+				if known {
+					p.others[partition] = from
+				}
+				continue
+			}
 			if !known {
 				from = b.first[partition]
 			}
@@ -95,7 +102,7 @@ func (p *plan) share(total, each int64) {
 }
 
 func (p *plan) ends() offsets {
-	ends := offsets{}
+	ends := maps.Clone(p.others)
 	for _, s := range p.spans {
 		ends[s.partition] = s.to
 	}
@@ -110,6 +117,9 @@ func dropEmpty(spans []span) []span {
 }
 
 func (p *plan) summary(name string) string {
+	if len(p.spans) == 0 {
+		return "the group has given this instance no partition of " + name
+	}
 	var ranges []string
 	for _, s := range p.pending() {
 		ranges = append(ranges, fmt.Sprintf("partition %d offsets %d-%d", s.partition, s.from, s.to-1))

@@ -10,6 +10,9 @@ const (
 	keyServers        = "bootstrap.servers"
 	keyClientID       = "client.id"
 	keyGroup          = "group.id"
+	keySession        = "session.timeout.ms"
+	keyHeartbeat      = "heartbeat.interval.ms"
+	keyRebalance      = "max.poll.interval.ms"
 	keyReset          = "auto.offset.reset"
 	keyIsolation      = "isolation.level"
 	keyAPITimeout     = "default.api.timeout.ms"
@@ -35,17 +38,17 @@ const (
 var honouredKeys = []string{
 	keyServers, keyClientID, keyGroup, keyReset, keyIsolation, keyAPITimeout, keyRequestTimeout, keyDialTimeout, keyFetchBytes,
 	keyPartitionBytes, keyProtocol, keyMechanism, keyJAAS, keyIdentification, keyTLSVersions, keyTrustLocation, keyTrustPassword,
-	keyTrustPEM, keyStoreLocation, keyStorePassword, keyStoreKeyPEM, keyStoreChainPEM, keyKeyPassword,
+	keyTrustPEM, keyStoreLocation, keyStorePassword, keyStoreKeyPEM, keyStoreChainPEM, keyKeyPassword, keySession, keyHeartbeat, keyRebalance,
 }
 
-// needlessKeys tune group membership, polling or the JVM, or state what is found out anyway, such as the type of a store.
+// needlessKeys tune assignment, polling or the JVM, or state what is found out anyway, such as the type of a store.
 var needlessKeys = strings.Fields(`
 	allow.auto.create.topics auto.commit.interval.ms auto.include.jmx.reporter check.crcs client.dns.lookup client.rack
 	connections.max.idle.ms enable.auto.commit enable.metrics.push exclude.internal.topics fetch.max.wait.ms fetch.min.bytes
-	group.instance.id group.protocol group.remote.assignor heartbeat.interval.ms key.deserializer max.poll.interval.ms
+	group.instance.id group.protocol group.remote.assignor key.deserializer
 	max.poll.records metadata.max.age.ms metadata.recovery.strategy metric.reporters metrics.num.samples metrics.recording.level
 	metrics.sample.window.ms partition.assignment.strategy receive.buffer.bytes reconnect.backoff.max.ms reconnect.backoff.ms
-	retry.backoff.max.ms retry.backoff.ms sasl.kerberos.service.name security.providers send.buffer.bytes session.timeout.ms
+	retry.backoff.max.ms retry.backoff.ms sasl.kerberos.service.name security.providers send.buffer.bytes
 	socket.connection.setup.timeout.max.ms ssl.keymanager.algorithm ssl.keystore.type ssl.protocol ssl.provider
 	ssl.secure.random.implementation ssl.trustmanager.algorithm ssl.truststore.type value.deserializer`)
 

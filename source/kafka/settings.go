@@ -26,6 +26,8 @@ type settings struct {
 	committed                  bool
 	patience                   time.Duration
 	fetchBytes, partitionBytes int32
+	// These time a member of the group.
+	session, heartbeat, rebalance time.Duration
 }
 
 // properties reads values, and gathers their faults.
@@ -43,6 +45,9 @@ func parseSettings(values map[string]string) (*settings, error) {
 		patience:       p.millis(keyAPITimeout, 60_000),
 		fetchBytes:     p.number(keyFetchBytes, 4<<20),
 		partitionBytes: p.number(keyPartitionBytes, 1<<20),
+		session:        p.millis(keySession, 45_000),
+		heartbeat:      p.millis(keyHeartbeat, 3_000),
+		rebalance:      p.millis(keyRebalance, 300_000),
 	}
 	const leastReadLimit, mostReadLimit = 100 << 20, 1 << 30 // the client's default and maximum
 	s.client = []kgo.Opt{

@@ -59,8 +59,8 @@ func (s *Source) reset(ctx context.Context, b bounds) (next offsets, note string
 }
 
 // skipLost removes from next the offsets that the topic cannot serve, and describes each.
-func (s *Source) skipLost(ctx context.Context, next offsets, id string, b bounds) (gaps []string, err error) {
-	if id != "" && b.id != "" && id != b.id {
+func (s *Source) skipLost(ctx context.Context, next offsets, id string, b bounds, isOurs func(partition int32) bool) (gaps []string, err error) {
+	if isRecreated(id, b.id) {
 		clear(next)
 		return []string{fmt.Sprintf("it was deleted and created again (its id was %s and is %s), so the checkpoint's offsets mean nothing", id, b.id)}, nil
 	}
@@ -68,6 +68,9 @@ func (s *Source) skipLost(ctx context.Context, next offsets, id string, b bounds
 	for _, partition := range slices.Sorted(maps.Keys(next)) {
 		offset := next[partition]
 		first, exists := b.first[partition]
+		if exists && !isOurs(partition) {
+			continue
+		}
 		if exists && offset > b.end[partition] && written == nil {
 			// A reader of uncommitted messages may have left the checkpoint inside an open transaction.
 			if written, err = s.cluster.list(ctx, b.topic, atEnd, false); err != nil {
@@ -92,6 +95,9 @@ func (s *Source) skipLost(ctx context.Context, next offsets, id string, b bounds
 	}
 	return gaps, nil
 }
+
+// isRecreated compares two ids of a topic, either of which may be unknown.
+func isRecreated(id, other string) bool { return id != "" && other != "" && id != other }
 
 func expired(partition int32, from, to int64) string {
 	return fmt.Sprintf("partition %d offsets %d-%d were deleted before they were read", partition, from, to-1)

@@ -28,6 +28,7 @@ var flags = []flag{
 	{"filter-dupes", "", "insert only the keys that the table lacks"},
 	{"source-limit", "N", "the most that a round reads: messages, bytes of files, or rows"},
 	{"continuous", "", "run round after round, until SIGTERM"},
+	{"share-topic", "", "be one of several instances, which divide the topic through its group.id"},
 	{"min-sync-interval-seconds", "N", "the least time between the starts of two rounds"},
 	{"checkpoint", "POSITION", "start here; applied once"},
 	{"ignore-checkpoint", "TOKEN", "start afresh, once for each token"},

@@ -15,6 +15,8 @@ import (
 	"github.com/hudi-go/hudi/source/registry"
 )
 
+const shareFlag = "--share-topic"
+
 func (j *Job) kafkaSource() opener {
 	s, st := j.settings, &j.Streamer
 	o := kafka.Options{
@@ -22,6 +24,11 @@ func (j *Job) kafkaSource() opener {
 		MaxEvents:      s.number(0, streamerKey+"kafka.source.maxEvents"),
 		CheckpointType: choice(s, "", map[string]string{"string": "string", "timestamp": "timestamp", "single_offset": "single_offset"}, kafkaKey+"checkpoint.type"),
 		CommitOffsets:  s.isOn(false, kafkaKey+"enable.commit.offset"), AcceptDataLoss: s.isOn(false, "--accept-data-loss"),
+	}
+	if o.Shared = s.isOn(false, shareFlag); o.Shared && o.Client["group.id"] == "" {
+		s.lack("%s needs group.id", shareFlag)
+	} else if s.idle && s.has(shareFlag) {
+		s.given[shareFlag].refuse("only a Kafka source can be shared")
 	}
 	if s.isOn(false, kafkaKey+"append.offsets") {
 		o.Decoder = format.WithOffsets(o.Decoder)

@@ -192,7 +192,14 @@ func (j *Job) indexing() change {
 		index.Buckets, index.BucketFields = s.count(0, "hoodie.bucket.index.num.buckets"), s.fields("hoodie.bucket.index.hash.field")
 	})
 	s.within(!isBucket, func() { index.Global = s.isOn(index.Global || j.isFlink() && !isBucket, "index.global.enabled") })
+	// Of the other modes, the lock that is always taken does the work.
+	mode := s.given["hoodie.write.concurrency.mode"]
+	nonBlocking := mode != nil && strings.EqualFold(strings.TrimSpace(mode.Value), "NON_BLOCKING_CONCURRENCY_CONTROL")
+	if nonBlocking {
+		mode.mark(Honoured, "")
+	}
 	return func(c *table.Config, _ bool) error {
+		c.NonBlocking = c.NonBlocking || nonBlocking
 		c.Index.Type = cmp.Or(index.Type, c.Index.Type)
 		if c.Index.Global = c.Index.Global || index.Global && c.Index.Type != table.BucketIndex; isBucket {
 			c.Index.Buckets = cmp.Or(index.Buckets, c.Index.Buckets, usualBuckets)
