@@ -22,6 +22,7 @@ var layers = []string{
 	"source/registry transform catalog",
 	"source",
 	"table internal/decode",
+	"stats",
 	"service verify writer internal/encode",
 	"internal/output index",
 	"internal/txn reader",

@@ -73,13 +73,19 @@ func moveToHistory(ctx context.Context, l *txn.Locked, t *timeline.Timeline, ins
 	return removeInstants(ctx, l.Loc, t, instants)
 }
 
+// activeCommits returns how many commits archival leaves, and how many it lets gather first.
+func activeCommits(s *state.State, retention config.Retention) (keep, most int) {
+	// The cleaner and the compaction trigger count commits on the active timeline.
+	keep = max(cmp.Or(retention.ActiveCommits, defaultActiveCommits), retention.Commits+1, cmp.Or(s.Props.Compaction.Commits, defaultCompactionCommits))
+	return keep, keep + keep/2
+}
+
 // planArchival keeps the time spanned, if there is one, within the active timeline.
 func planArchival(ctx context.Context, s *state.State, o options, spanned string) ([]timeline.Instant, error) {
 	t, commits := s.Timeline, s.Timeline.Commits()
 	retention, _ := o.retentionOf(s)
-	// The cleaner and the compaction trigger count commits on the active timeline.
-	keep := max(cmp.Or(retention.ActiveCommits, defaultActiveCommits), retention.Commits+1, cmp.Or(s.Props.Compaction.Commits, defaultCompactionCommits))
-	if len(commits) <= keep || o.automatic && len(commits) <= keep+keep/2 {
+	keep, most := activeCommits(s, retention)
+	if len(commits) <= keep || o.automatic && len(commits) <= most {
 		return nil, nil
 	}
 	firstKept := len(commits) - keep

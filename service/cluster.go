@@ -83,6 +83,10 @@ func targetSize(s *state.State) (int64, error) {
 	return cmp.Or(s.Props.Clustering.TargetSize, format.MaxSize), nil
 }
 
+func smallSize(s *state.State, target int64) int64 {
+	return cmp.Or(s.Props.Clustering.SmallSize, target/2)
+}
+
 // planClustering returns the sets of slices to merge.
 func planClustering(ctx context.Context, s *state.State, o options) (groups [][]view.Slice, _ error) {
 	if s.Bucketer() != nil && !o.automatic {
@@ -104,7 +108,7 @@ func planClustering(ctx context.Context, s *state.State, o options) (groups [][]
 	}
 	live = slices.DeleteFunc(live, func(slice view.Slice) bool {
 		sortsAll := !o.automatic && len(o.sortBy) > 0
-		return slice.Size() >= cmp.Or(s.Props.Clustering.SmallSize, target/2) && !sortsAll
+		return slice.Size() >= smallSize(s, target) && !sortsAll
 	})
 	switch {
 	case !o.automatic && len(o.sortBy) > 0:

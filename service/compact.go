@@ -138,7 +138,10 @@ func compactionIsDue(ctx context.Context, s *state.State) (bool, error) {
 	if err != nil || firstLog == "" {
 		return false, err
 	}
-	cutoff, err := timeAgo(ctx, s, trigger.Elapsed)
+	var cutoff string
+	if trigger.Elapsed > 0 { // otherwise the timeline's zone need not be known
+		cutoff, err = timeAgo(ctx, s, trigger.Elapsed)
+	}
 	enough := trigger.Commits > 0 && len(commits) >= trigger.Commits
 	late := trigger.Elapsed > 0 && cmp.Or(since, commits[0].Time) <= cutoff
 	return enough && late || !trigger.Both && (enough || late), err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/service"
+	"github.com/hudi-go/hudi/stats"
 	"github.com/hudi-go/hudi/verify"
 )
 
@@ -113,6 +114,13 @@ type Report = verify.Report
 // Verify reads all of the table, and reports what is wrong with it. It changes nothing,
 // and writers can go on. An error means that the check could not be finished.
 func (t *Table) Verify(ctx context.Context) (*Report, error) { return verify.Table(ctx, t.state) }
+
+// Stats is what [Table.Stats] found. Package stats documents its parts, and lists the kinds of finding.
+type Stats = stats.Report
+
+// Stats measures the table's files, recent commits and backlog, and says what makes it slow
+// or large. It reads no rows and changes nothing.
+func (t *Table) Stats(ctx context.Context) (*Stats, error) { return stats.Table(ctx, t.state) }
 
 // runDue never fails the write before it: a service that failed is due again after the next.
 func (t *Table) runDue(ctx context.Context, mode config.Mode, partitions []string) {

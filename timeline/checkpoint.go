@@ -93,3 +93,16 @@ func (t *Timeline) Checkpoints(ctx context.Context) (found Checkpoints, _ error)
 	err := t.EachArchived(ctx, newest.Completed, "", note)
 	return found, err
 }
+
+// CheckpointsIn returns, by name, those that one commit recorded. A commit of Java's has at most the streamer's.
+func (t *Timeline) CheckpointsIn(commit Instant, metadata *CommitMetadata) (map[string]Checkpoint, error) {
+	var found Checkpoints
+	if text, ours := metadata.Extra[CheckpointsKey]; ours {
+		if err := json.Unmarshal([]byte(text), &found); err != nil {
+			return nil, errs.CorruptFile(t.Key(commit), err)
+		}
+	} else if c, streamed := javaProgress(commit, metadata.Extra); streamed {
+		found.Sources = map[string]Checkpoint{StreamerCheckpoint: c}
+	}
+	return found.Sources, nil
+}

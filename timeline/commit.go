@@ -109,10 +109,15 @@ type Totals struct {
 	Bytes   int64 `json:"bytes"`
 }
 
+// Plus returns the sum of two.
+func (t Totals) Plus(u Totals) Totals {
+	return Totals{t.Inserts + u.Inserts, t.Updates + u.Updates, t.Deletes + u.Deletes, t.Files + u.Files, t.Bytes + u.Bytes}
+}
+
 // Totals sums the statistics of every file.
 func (m *CommitMetadata) Totals() (sum Totals) {
 	for stat := range m.Stats() {
-		sum = Totals{sum.Inserts + stat.Inserts, sum.Updates + stat.Updates, sum.Deletes + stat.Deletes, sum.Files + 1, sum.Bytes + stat.BytesWritten}
+		sum = sum.Plus(Totals{stat.Inserts, stat.Updates, stat.Deletes, 1, stat.BytesWritten})
 	}
 	return sum
 }

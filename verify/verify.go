@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/metaindex"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
-	"github.com/hudi-go/hudi/timeline"
 )
 
 // Kind is a class of fault.
@@ -122,22 +120,13 @@ func checkMetadata(ctx context.Context, t *state.Table) (*Report, error) {
 const attempts = 5
 
 func (r *Report) checkInstants(ctx context.Context, s *state.State) error {
-	const longestWait = 24 * time.Hour
-	for _, instant := range s.Timeline.Select(func(i timeline.Instant) bool { return !i.IsCompleted() }) {
-		plan, err := txn.ClusteringPlan(ctx, s.Timeline, instant)
-		if err != nil {
-			return err
-		}
-		if instant.State == timeline.Requested && (instant.Action == timeline.Compaction || plan != nil) {
-			// A day's leeway makes the timeline's zone matter little.
-			if at, err := timeline.ParseTime(instant.Time, time.UTC); err == nil && s.Now().Sub(at) > longestWait {
-				r.note(Stuck, s.Timeline.Key(instant), "nobody has run this plan, and it holds back cleaning and archival")
-			}
-		} else if abandoned, err := txn.IsAbandoned(ctx, s, instant); err != nil {
-			return err
-		} else if abandoned {
-			r.note(Stuck, s.Timeline.Key(instant), "its writer has stopped; the next write, or run of that service, settles it")
+	pending, err := txn.PendingInstants(ctx, s)
+	for _, p := range pending {
+		if p.Stuck && p.Waiting {
+			r.note(Stuck, s.Timeline.Key(p.Instant), "nobody has run this plan, and it holds back cleaning and archival")
+		} else if p.Stuck {
+			r.note(Stuck, s.Timeline.Key(p.Instant), "its writer has stopped; the next write, or run of that service, settles it")
 		}
 	}
-	return nil
+	return err
 }

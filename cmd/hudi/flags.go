@@ -26,6 +26,8 @@ type syntax[T any] struct {
 	format func(T) string
 	// anyCase says that values which differ only in letter case are the same.
 	anyCase bool
+	// words are all the values, if they can be listed.
+	words []string
 }
 
 func (s syntax[T]) same(a, b T) bool {
@@ -38,6 +40,8 @@ func (s syntax[T]) define(cmd *cobra.Command, target *T, name, usage string) {
 	flag := cmd.Flags().VarPF(flagValue[T]{s, target}, name, "", usage)
 	if _, isSwitch := any(target).(*bool); isSwitch {
 		flag.NoOptDefVal = "true"
+	} else if s.name != "FILE" {
+		completeWith(cmd, name, s.words)
 	}
 }
 
@@ -84,6 +88,7 @@ func choice[T comparable](name string, values map[string]T) syntax[T] {
 		return value, nil
 	})
 	asStored := s.format
+	s.words = words
 	s.format = func(value T) string {
 		if i := slices.IndexFunc(words, func(word string) bool { return values[word] == value }); i >= 0 {
 			return words[i]

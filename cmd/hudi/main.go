@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 	_ "time/tzdata" // tables name zones that a bare container lacks
 
 	"github.com/spf13/cobra"
@@ -25,10 +26,16 @@ func main() {
 
 // run executes a command line and returns the exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	if isTerminal(stderr) {
+		bar := newProgressBar(stderr, time.Now)
+		defer bar.erase()
+		if stderr = bar.sharedWith(stderr); isTerminal(stdout) {
+			stdout = bar.sharedWith(stdout)
+		}
+	}
+	root := newRoot(results{stdout})
 	root.SetArgs(args)
 	root.SetIn(stdin)
-	root.SetOut(results{stdout})
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
 	if err == nil || errors.Is(err, errOutputClosed) {
@@ -38,7 +45,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return 1
 }
 
-func newRoot() *cobra.Command {
+func newRoot(stdout io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hudi",
 		Short: "Write, read and look after Apache Hudi tables",
@@ -51,13 +58,18 @@ TABLE is a path or a URL. Results go to standard output, and logs and errors to 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(stdout) // before the completion commands are made, which keep it
 	root.PersistentFlags().BoolP(verboseFlag, "v", false, "also log an inferred schema, retries, rollbacks and services")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		writeCommand(), streamCommand(), syncCommand(), readCommand(), deleteCommand(), timelineCommand(), configureCommand(),
 		compactCommand(), clusterCommand(), cleanCommand(), savepointCommand(), restoreCommand(),
-		verifyCommand(), consumersCommand(), purgeCommand(), dropMetadataCommand(), dropIndexCommand(),
+		showCommand(), statsCommand(), verifyCommand(), consumersCommand(), purgeCommand(), dropMetadataCommand(), dropIndexCommand(),
+		versionCommand(),
 	)
+	root.Version = version()
+	root.SetVersionTemplate("{{.Version}}\n")
+	addCompletion(root)
 	return root
 }
 

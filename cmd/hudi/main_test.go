@@ -133,11 +133,14 @@ func TestUsageErrors(t *testing.T) {
 }
 
 func TestExamplesInHelpParse(t *testing.T) {
-	for _, cmd := range append(newRoot().Commands(), newRoot()) {
+	for _, cmd := range append(newRoot(io.Discard).Commands(), newRoot(io.Discard)) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example", cmd.CommandPath())
+		}
 		for example := range strings.Lines(cmd.Example) {
 			for _, line := range strings.Split(example, "hudi ")[1:] {
 				line, _, _ = strings.Cut(strings.TrimSuffix(line, "&& "), " > ")
-				found, args, err := newRoot().Find(words(line))
+				found, args, err := newRoot(io.Discard).Find(words(line))
 				if err == nil {
 					err = errors.Join(found.ParseFlags(args), found.ValidateArgs(found.Flags().Args()), found.ValidateFlagGroups())
 				}

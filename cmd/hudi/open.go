@@ -42,5 +42,9 @@ func onTable(use func(ctx context.Context, t *table.Table, args []string) error)
 }
 
 func tableOptions(cmd *cobra.Command) []table.Option {
-	return []table.Option{table.WithLogger(logger(cmd))}
+	opts := []table.Option{table.WithLogger(logger(cmd))}
+	if terminal, ok := cmd.ErrOrStderr().(besideBar); ok {
+		opts = append(opts, table.WithHooks(table.Hooks{Progress: terminal.bar.show}))
+	}
+	return opts
 }

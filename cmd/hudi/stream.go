@@ -27,6 +27,7 @@ Each round is logged, and its commit printed as a line of JSON.`,
 	flags := job.Flags()
 	cmd.Flags().SortFlags = false
 	cmd.Flags().AddFlagSet(flags)
+	completeFromUsage(cmd)
 	boolean.define(cmd, &dryRun, "dry-run", "list each setting as honoured, not needed or refused, and run nothing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		defaultFS, err := hdfs.Opener{}.DefaultFS()

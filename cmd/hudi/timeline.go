@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -93,35 +91,35 @@ func (e *entry) describe(ctx context.Context, line *timeline.Timeline) error {
 	if err != nil {
 		return err
 	}
+	e.take(commit)
+	return nil
+}
+
+func (e *entry) take(commit *timeline.CommitMetadata) {
 	e.Operation, e.Totals, e.Metadata = commit.Operation, new(commit.Totals()), maps.Clone(commit.Extra)
 	delete(e.Metadata, timeline.SchemaKey)
 	delete(e.Metadata, fieldid.LatestKey)
 	delete(e.Metadata, timeline.CheckpointsKey)
-	return nil
+}
+
+func (e *entry) state() string {
+	if e.Archived {
+		return "archived"
+	}
+	return string(e.State)
 }
 
 func printTimeline(w io.Writer, entries []entry) error {
-	var text bytes.Buffer
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	// Writes to a buffer cannot fail.
-	_, _ = fmt.Fprintln(columns, "INSTANT\tCOMPLETED\tACTION\tSTATE\tOPERATION\tINSERTS\tUPDATES\tDELETES\tFILES\tBYTES\tMETADATA")
+	var p page
+	p.line("INSTANT\tCOMPLETED\tACTION\tSTATE\tOPERATION\tINSERTS\tUPDATES\tDELETES\tFILES\tBYTES\tMETADATA")
 	for _, e := range entries {
-		state, totals := string(e.State), "\t\t\t\t"
-		if e.Archived {
-			state = "archived"
-		}
+		totals := "\t\t\t\t"
 		if e.Totals != nil {
 			totals = fmt.Sprintf("%d\t%d\t%d\t%d\t%d", e.Inserts, e.Updates, e.Deletes, e.Files, e.Bytes)
 		}
-		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", e.Time, e.Completed, e.Action, state, visible(string(e.Operation)), totals, formatMetadata(e.Metadata))
+		p.line("%s\t%s\t%s\t%s\t%s\t%s\t%s", e.Time, e.Completed, e.Action, e.state(), visible(string(e.Operation)), totals, formatMetadata(e.Metadata))
 	}
-	_ = columns.Flush()
-	for line := range strings.Lines(text.String()) {
-		if _, err := fmt.Fprintln(w, strings.TrimRight(line, " \n")); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.print(w)
 }
 
 func formatMetadata(entries map[string]string) string {
