@@ -14,6 +14,7 @@ var layers = []string{
 	"cmd/hudi",
 	"storage/s3 storage/gcs storage/azure storage/hdfs",
 	"streamer/job",
+	"metrics/prometheus",
 	"streamer catalog/hive catalog/glue source/kafka source/dfs source/jdbc source/incremental source/debezium transform/sql",
 	"transform/sql/internal/engine",
 	"transform/sql/internal/compile",
@@ -72,10 +73,16 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestTheLibraryLinksNoCloudSDKAndNoC(t *testing.T) {
 	for line := range strings.Lines(goList(t, "-deps", "-f", `{{if not .Standard}}{{.ImportPath}} {{len .CgoFiles}}{{end}}`, "./table")) {
-		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/", "github.com/Azure/", "github.com/colinmarc/", "github.com/twmb/franz-go", "github.com/apache/thrift"} {
+		for _, banned := range []string{"github.com/aws/", "cloud.google.com/go/", "github.com/Azure/", "github.com/colinmarc/", "github.com/twmb/franz-go", "github.com/apache/thrift", "github.com/prometheus/"} {
 			if strings.HasPrefix(line, banned) || !strings.HasSuffix(line, " 0\n") {
 				t.Fatalf("package table links %s", line)
 			}
 		}
+	}
+}
+
+func TestTheStreamerLinksNoMetricsClient(t *testing.T) {
+	if strings.Contains(goList(t, "-deps", "./streamer"), "github.com/prometheus/") {
+		t.Error("package streamer links Prometheus")
 	}
 }

@@ -58,6 +58,8 @@ type Round struct {
 	End Position
 	// Summary says, for the log, what ranges are read, or why there are none.
 	Summary string
+	// Lag is how much was waiting when the round was planned, its own rows included, in the unit of [Request.Limit]. It is nil if that is not known.
+	Lag *int64
 	// Schema is that of the rows. It may be nil if there are none, or if a part will give [ErrSchemaChanged].
 	Schema *schema.Schema
 	// Parts yields the rows in order, and is nil if there are none. It runs once, under the context of Next, and may be stopped early.

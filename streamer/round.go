@@ -91,11 +91,14 @@ func (r *run) round(ctx context.Context, tellIfEmpty bool) (hadRows bool, err er
 		if err = r.pass(ctx, p); err == nil && tellIfEmpty {
 			r.Logger.InfoContext(ctx, "nothing to write", "checkpoint", from.Checkpoint, "why", round.Summary)
 		}
+		if err == nil {
+			r.tellRound(p)
+		}
 		return hadRows, err
 	}
 	r.Logger.InfoContext(ctx, "reading", "checkpoint", from.Checkpoint, "ranges", round.Summary)
 	if err = r.write(ctx, p); errors.Is(err, errAllBad) {
-		p.Round, p.steps = &source.Round{End: p.End}, nil
+		p.Round, p.steps = &source.Round{End: p.End, Lag: p.Lag}, nil
 		err = r.write(ctx, p)
 	}
 	return hadRows, err
@@ -197,6 +200,7 @@ func (r *run) committed(ctx context.Context, commit *table.Commit, p *pipeline, 
 		"inserts", commit.Inserts, "updates", commit.Updates, "deletes", commit.Deletes, "took", took.Round(time.Millisecond))
 	r.hasCommitted = true
 	r.askForSync()
+	r.tellRound(p)
 	if committer, ok := r.Source.(source.Committer); ok {
 		if err := committer.Committed(ctx, end); err != nil {
 			r.Logger.WarnContext(ctx, "the source was not told of the commit", "error", err)

@@ -79,6 +79,8 @@ type Streamer struct {
 	Logger *slog.Logger
 	// OnCommit is called after each commit, in order.
 	OnCommit func(*table.Commit, source.Position)
+	// Hooks are for metrics and a health check, such as those of package metrics/prometheus.
+	Hooks Hooks
 }
 
 // run is one call of Run.
@@ -119,6 +121,7 @@ func (s Streamer) Run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, r.close(context.WithoutCancel(ctx))) }()
 	defer func() { err = errors.Join(err, r.finishSyncs(ctx)) }()
+	defer func() { r.tellFailure(ctx, err) }()
 	r.startSyncs(ctx)
 	if err := r.open(ctx); err != nil {
 		return err
@@ -252,6 +255,7 @@ func (r *run) insistOnRound(ctx context.Context, tellIfEmpty bool) (hadRows bool
 			changes++
 		case errors.Is(err, source.ErrUnavailable) && attempts < r.Attempts:
 			attempts++
+			r.tellFailure(ctx, err)
 			r.Logger.WarnContext(ctx, "trying the round again", "attempt", attempts, "cause", err)
 			if err := pace.Sleep(ctx, r.RetryInterval); err != nil {
 				return false, err

@@ -26,11 +26,12 @@ var writes = map[timeline.Operation]write{
 
 // open opens the table if it exists. A new one waits for the first round's schema.
 func (r *run) open(ctx context.Context) (err error) {
-	if r.table, err = table.Open(ctx, r.Target, r.TableOptions...); errors.Is(err, table.ErrNotFound) {
+	if r.table, err = table.Open(ctx, r.Target, r.targetOptions()...); errors.Is(err, table.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
+	r.tellOpened()
 	return r.reconfigure(ctx, source.Traits{})
 }
 
@@ -64,9 +65,10 @@ func (r *run) prepareTarget(ctx context.Context, p *pipeline) (err error) {
 			return err
 		}
 		c.Merge = cmp.Or(c.Merge, p.Merge)
-		if r.table, err = table.OpenOrCreate(ctx, r.Target, c, r.TableOptions...); err != nil {
+		if r.table, err = table.OpenOrCreate(ctx, r.Target, c, r.targetOptions()...); err != nil {
 			return err
 		}
+		r.tellOpened()
 	} else if p.GlobalKeys {
 		if err := r.reconfigure(ctx, p.Traits); err != nil {
 			return err

@@ -72,14 +72,14 @@ func (s *Source) Next(ctx context.Context, r source.Request) (*source.Round, err
 		return nil, err
 	}
 	files = slices.DeleteFunc(files, func(f storage.Entry) bool { return f.Size == 0 || isHidden(f.Key) })
-	due, late := read.choose(files, r.Limit)
+	due, late, waiting := read.choose(files, r.Limit)
 	if late > 0 {
 		s.warnOnce(ctx, fmt.Sprint("late ", late, read.floor), "files have landed that are older than all those remembered, and are not read: touch them", "files", late, "root", s.Root)
 	}
 	if len(due) == 0 {
-		return &source.Round{End: r.From, Summary: fmt.Sprintf("none of the %d files in %v is new", len(files), s.Root)}, nil
+		return &source.Round{End: r.From, Lag: &waiting, Summary: fmt.Sprintf("none of the %d files in %v is new", len(files), s.Root)}, nil
 	}
-	round := &source.Round{End: read.after(due, files), Summary: fmt.Sprintf("%d files in %v, from %s to %s", len(due), s.Root, due[0].Key, due[len(due)-1].Key)}
+	round := &source.Round{End: read.after(due, files), Lag: &waiting, Summary: fmt.Sprintf("%d files in %v, from %s to %s", len(due), s.Root, due[0].Key, due[len(due)-1].Key)}
 	inputs, isTyped := make([]*input, len(due)), true
 	for i, file := range due {
 		if inputs[i], err = s.inputOf(ctx, file); err != nil {

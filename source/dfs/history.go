@@ -78,7 +78,7 @@ func countUpTo(files []storage.Entry, time int64) (n int) {
 
 // choose returns the next files, and how many more than before are too old to tell from those that were read.
 // It takes at least one, and never splits a time, since HoodieStreamer would not come back for the rest.
-func (h history) choose(files []storage.Entry, limit int64) (due []storage.Entry, late int) {
+func (h history) choose(files []storage.Entry, limit int64) (due []storage.Entry, late int, waiting int64) {
 	if h.below >= 0 {
 		late = countUpTo(files, h.floor) - h.below
 	}
@@ -86,13 +86,16 @@ func (h history) choose(files []storage.Entry, limit int64) (due []storage.Entry
 	slices.SortFunc(due, func(a, b storage.Entry) int {
 		return cmp.Or(cmp.Compare(a.Modified.UnixMilli(), b.Modified.UnixMilli()), cmp.Compare(a.Key, b.Key))
 	})
+	for _, f := range due {
+		waiting += f.Size
+	}
 	room := cmp.Or(limit, math.MaxInt64)
 	for i, f := range due {
 		if room -= f.Size; room < 0 && i > 0 && f.Modified.UnixMilli() != due[i-1].Modified.UnixMilli() {
-			return due[:i], late
+			return due[:i], late, waiting
 		}
 	}
-	return due, late
+	return due, late, waiting
 }
 
 // after returns the position once some of the listed files have been read.

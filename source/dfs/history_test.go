@@ -20,7 +20,7 @@ func TestFilesAreReadOnceWhileTheOldestAreForgotten(t *testing.T) {
 	}
 	round := func() (read, late int) {
 		h := testkit.Must(parseHistory(at))
-		due, late := h.choose(files, 700)
+		due, late, _ := h.choose(files, 700)
 		for _, f := range due {
 			reads[f.Key]++
 		}

@@ -112,7 +112,7 @@ func (s *Source) round(ctx context.Context, r source.Request, isOurs func(partit
 	}
 	round := &source.Round{
 		End:     source.Position{Checkpoint: formatCheckpoint(s.options.Topic, p.ends()), State: p.topic.id},
-		Summary: p.summary(s.options.Topic), Schema: decoding.Schema, Traits: decoding.Traits,
+		Summary: p.summary(s.options.Topic), Schema: decoding.Schema, Traits: decoding.Traits, Lag: new(p.lag()),
 	}
 	// Learning the id is not worth a commit, and a reader with no partitions has nothing to say.
 	if round.End.Checkpoint == r.From.Checkpoint && r.From.State == "" || len(p.spans) == 0 {

@@ -26,7 +26,11 @@ func TestRoundsShareTheLimitAndFindNewPartitions(t *testing.T) {
 	f.produce(1, "b1")
 	f.produce(2, "c1 c2 c3")
 	s := f.open(Options{MaxEvents: 5})
-	mentions(t, testkit.Must(s.Next(t.Context(), source.Request{})).Summary, "t partition 0 offsets 0-1, partition 1 offsets 0-0, partition 2 offsets 0-1; 5 more")
+	first := testkit.Must(s.Next(t.Context(), source.Request{}))
+	mentions(t, first.Summary, "t partition 0 offsets 0-1, partition 1 offsets 0-0, partition 2 offsets 0-1; 5 more")
+	if *first.Lag != 10 {
+		t.Errorf("the lag is %d", *first.Lag)
+	}
 	r := expect(t, s, source.Request{}, "a1 a2 b1 c1 c2", "t,0:2,1:1,2:2")
 	r.Limit = 1
 	r = expect(t, s, r, "a3", "t,0:3,1:1,2:2")

@@ -112,6 +112,15 @@ func (p *plan) ends() offsets {
 // pending returns a copy of the spans that are not empty.
 func (p *plan) pending() []span { return dropEmpty(slices.Clone(p.spans)) }
 
+// lag counts the offsets that were waiting, in this round and after it.
+func (p *plan) lag() int64 {
+	waiting := p.behind
+	for _, s := range p.spans {
+		waiting += s.size()
+	}
+	return waiting
+}
+
 func dropEmpty(spans []span) []span {
 	return slices.DeleteFunc(spans, func(s span) bool { return s.size() <= 0 })
 }

@@ -40,6 +40,8 @@ var flags = []flag{
 	{"disable-compaction", "", "leave compaction to another job"},
 	{"enable-sync", "", "keep the table registered in a catalog"},
 	{"sync-tool-classes", "CLASSES", "HiveSyncTool (the default), AwsGlueCatalogSyncTool, or both"},
+	{"metrics-address", "HOST:PORT", "serve Prometheus metrics at /metrics, and a health check at /healthz"},
+	{"stall-seconds", "N", "fail that check after this long with no progress (default 600 more than the sync interval)"},
 	{"post-write-termination-strategy-class", "CLASS", "NoNewDataTerminationStrategy ends a continuous run once it is idle"},
 
 	{"operation", "OP", ""}, {"source-ordering-fields", "FIELDS", ""}, {"record-merge-mode", "MODE", ""}, {"base-file-format", "FORMAT", ""},

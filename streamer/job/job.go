@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/hudi-go/hudi/metrics/prometheus"
 	"github.com/hudi-go/hudi/source"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/streamer"
@@ -37,6 +38,9 @@ type Properties func(key string) string
 type Job struct {
 	// Streamer lacks its Source and Target until Run. Its other fields can be changed before that.
 	Streamer streamer.Streamer
+	// MetricsAddress, if not empty, is where Run serves /metrics and /healthz. It then replaces the streamer's Hooks.
+	MetricsAddress string
+	Metrics        prometheus.Options
 
 	env      Environment
 	settings *settings
@@ -60,6 +64,7 @@ func Load(ctx context.Context, flags *pflag.FlagSet, env Environment) (*Job, err
 	j.describeSource(ctx)
 	j.describeTransformers(ctx)
 	j.describeCatalogs(ctx)
+	j.describeMetrics()
 	j.settings.settleTheRest()
 	return j, j.settings.err()
 }
@@ -83,6 +88,9 @@ func (j *Job) Run(ctx context.Context) (err error) {
 		}
 	}
 	s := j.Streamer
+	if err := j.serveMetrics(ctx, &s); err != nil {
+		return err
+	}
 	if s.Target, err = j.locate(ctx, "target", j.target); err == nil && j.errors != "" {
 		s.Errors, err = j.locate(ctx, "error table", j.errors)
 	}

@@ -46,7 +46,7 @@ var rules = []rule{
 	{`--(max-pending-.*|retry-last-pending-.*)|hoodie\.(clustering|compaction|compact|clean|cleaner|archive)\..*|(compaction|clustering|clean|archive)\..*|hoodie\.keep\.max\.commits`, "services choose this for themselves", ""},
 	{`hoodie\.(write\.(lock\..*|concurrency\.mode|auto\.upgrade))`, "the lock is always taken, and a table is never upgraded", ""},
 	{`hoodie\.metadata\..*|metadata\..*`, "the indexes that the table has are kept current, and hoodie.index.type chooses the record index", ""},
-	{`hoodie\.metrics\..*`, "each round is logged instead", ""},
+	{`hoodie\.metrics\..*`, "only the PROMETHEUS reporter is served, under names of its own", ""},
 	{`hoodie\.(bloom|simple|record)\.index\..*|hoodie\.index\.(bloom|hbase)\..*|hoodie\.(parquet|logfile|copyonwrite)\..*|hoodie\.merge\.small\.file\.group.*|hoodie\.(combine\.before\.delete|auto\.commit|avro\.schema\.validate|merge\.allow\.duplicate\.on\.inserts)|hoodie\.datasource\.write\.(row\.writer\.enable|reconcile\.schema)`, "it changes no result", ""},
 	{`hoodie\.streamer\.source\.kafka\.(checkpoint\.trigger|minPartitions|enable\.failOnDataLoss)|hoodie\.streamer\.(jdbc\.(driver\.class|storage\.level|incr\.fallback\.to\.full\.fetch)|csv\.(inferSchema|multiLine)|source\.hoodieincr\.(drop\.all\.meta\.fields\.from\.source|file\.format)|schemaprovider\.spark_avro_post_processor\.enable)`, "it changes no result", ""},
 	{`(value\.)?debezium-json\.schema-include|(value\.)?(debezium-)?json\.(timestamp-format\.standard|fail-on-missing-field)|read\..*`, "it changes no result", ""},
