@@ -62,7 +62,9 @@
 //   - [github.com/hudi-go/hudi/timeline]: instants and their metadata.
 //   - [github.com/hudi-go/hudi/index] and [github.com/hudi-go/hudi/lock]: interfaces to implement yourself.
 //   - [github.com/hudi-go/hudi/reader], [github.com/hudi-go/hudi/writer],
-//     [github.com/hudi-go/hudi/service] and [github.com/hudi-go/hudi/verify]: the types that table's calls return.
+//     [github.com/hudi-go/hudi/service], [github.com/hudi-go/hudi/stats] and
+//     [github.com/hudi-go/hudi/verify]: the types that table's calls return.
+//   - [github.com/hudi-go/hudi/metrics/prometheus]: metrics and a health check, from a table's or a streamer's hooks.
 //
 // This is an independent project. It is not an Apache Software Foundation project, nor endorsed by it.
 package hudi
