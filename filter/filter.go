@@ -11,7 +11,7 @@
 package filter
 
 // Expr is a condition on a row. The zero Expr keeps every row, also inside
-// [Or]. JSON does not preserve a []byte value, which comes back as other text.
+// [Or]. It can be sent as JSON.
 type Expr struct {
 	Op     Op     `json:"op,omitempty"`
 	Field  string `json:"field,omitempty"`

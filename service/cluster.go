@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math/bits"
 	"slices"
@@ -269,7 +270,9 @@ func mergeSlices(ctx context.Context, out *output.Output, inputs []view.Slice, b
 		spans = spool.Sort(spans, by, out.Start.Share(3))
 	}
 	encode := func(spans []column.Span) *basefile.Group { return out.Format.Encode(spans, basefile.Stamp{}) }
+	files := 0
 	return output.Fill(ctx, out.Encoded(ctx, out.Format.Groups(spans), encode), false, func(*basefile.Group) (*output.File, error) {
-		return out.NewGroup(ctx, inputs[0].Partition, output.NoBucket)
+		files++
+		return out.NewNamedGroup(ctx, inputs[0].Partition, fmt.Sprint(inputs[0].Key(inputs[0].FileID), " ", files))
 	})
 }

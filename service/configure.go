@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hudi-go/hudi/config"
@@ -55,19 +56,30 @@ func Configure(ctx context.Context, t *state.Table, change func(*config.Config))
 
 // changeSettings saves settings, and builds or drops the indexes that they add or no longer ask for.
 func changeSettings(ctx context.Context, l *txn.Locked, changed *props.Table) error {
-	before := l.Props.WantedIndexes()
+	before := l.Props
 	if err := l.Save(ctx, changed); err != nil {
 		return err
 	}
-	for _, name := range before {
+	for _, name := range before.WantedIndexes() {
 		if !slices.Contains(l.Props.WantedIndexes(), name) {
 			if err := dropIndex(ctx, l, name); err != nil {
 				return err
 			}
 		}
 	}
-	if l.CheckBuildable() != nil {
+	turnsGlobal := changed.Index.Type == config.RecordIndex && !before.HasIndex(props.RecordIndex) && before.Index.Type != config.RecordIndex
+	if l.CheckBuildable() != nil && !turnsGlobal {
 		return nil // a later write will
 	}
-	return l.BuildIndexes(ctx)
+	err := l.BuildIndexes(ctx, turnsGlobal)
+	if err == nil || errors.Is(err, errs.LockLost) {
+		return err
+	}
+	old := l.Props.Cloned()
+	old.Index, old.Metadata = before.Index, before.Metadata
+	restored, restoreErr := l.Props.Changed(old, nil)
+	if restoreErr == nil {
+		restoreErr = l.Save(ctx, restored)
+	}
+	return errors.Join(err, restoreErr)
 }

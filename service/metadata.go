@@ -51,8 +51,9 @@ func planMetadataArchival(s *state.State, snapshot *metatable.Snapshot) []timeli
 	if !found || len(commits) == 0 {
 		return nil
 	}
-	if held, ok := oldestPending(s.Timeline); ok {
-		limit = min(limit, held)
+	// A clean that completed late would go before what is archived, which would then look uncommitted.
+	if pending := s.Timeline.Select(func(i timeline.Instant) bool { return !i.IsCompleted() }); len(pending) > 0 {
+		limit = min(limit, pending[0].Time)
 	}
 	archived := archivableBefore(snapshot.Timeline, min(limit, commits[0].Time))
 	const worthAFile = 10
@@ -96,7 +97,7 @@ func rebuildMetadata(ctx context.Context, l *txn.Locked) error {
 	if err := l.Invalidate(ctx); err != nil {
 		return err
 	}
-	return l.BuildIndexes(ctx)
+	return l.BuildIndexes(ctx, false)
 }
 
 // DropMetadataTable takes Hudi's metadata table out of force, then deletes it, as Hudi does.

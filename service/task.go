@@ -3,6 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -21,7 +23,9 @@ import (
 
 // Task is a part of a compaction or a clustering. It is a plain value, which can be sent as JSON to another process to run.
 type Task struct {
-	Instant string             `json:"instant"`
+	Instant string `json:"instant"`
+	// Attempt differs each time that the plan is taken up.
+	Attempt string             `json:"attempt"`
 	Number  int                `json:"number"`
 	Slices  []reader.FileSlice `json:"slices"`
 	SortBy  []string           `json:"sortBy,omitempty"`
@@ -29,9 +33,14 @@ type Task struct {
 
 // TaskResult is the files that a task wrote. It too is a plain value.
 type TaskResult struct {
-	Instant string               `json:"instant"`
-	Number  int                  `json:"number"`
-	Files   []timeline.WriteStat `json:"files"`
+	Files []timeline.WriteStat `json:"files"`
+	// Receipt ties them to the task, so that a result that is mixed up or cut short is refused.
+	Receipt string `json:"receipt"`
+}
+
+func (task Task) receipt(files []timeline.WriteStat) string {
+	both, _ := json.Marshal([]any{task, files}) // both are plain values
+	return fmt.Sprintf("%x", sha256.Sum256(both))
 }
 
 // Runner has a task run somewhere, as often as it takes, and returns the result of one run.
@@ -44,7 +53,7 @@ func Distribute(atOnce int, run Runner) Option {
 
 // RunTask writes a task's files. They count only if its result is given back to the service that made it.
 func RunTask(ctx context.Context, t *state.Table, task Task) (result TaskResult, _ error) {
-	x, err := txn.Join(ctx, t, task.Instant)
+	x, err := txn.Join(ctx, t, task.Instant, task.Attempt)
 	if err != nil {
 		return result, err
 	}
@@ -72,10 +81,10 @@ func RunTask(ctx context.Context, t *state.Table, task Task) (result TaskResult,
 	if err != nil {
 		return result, err
 	}
-	result = TaskResult{Instant: task.Instant, Number: task.Number}
 	for _, written := range out.Written() {
 		result.Files = append(result.Files, written.WriteStat)
 	}
+	result.Receipt = task.receipt(result.Files)
 	return result, nil
 }
 
@@ -108,15 +117,19 @@ func (o options) runTasks(ctx context.Context, x *txn.Txn, phase event.Phase, se
 	progress := x.Start.Events.Track(phase, len(inputs))
 	each := func(run func(context.Context, Task) error) func(context.Context, int) error {
 		return func(ctx context.Context, i int) error {
-			return progress.AddUnless(len(sets[i]), run(ctx, Task{x.Instant.Time, i, slices.Clone(sets[i]), sortBy}))
+			return progress.AddUnless(len(sets[i]), run(ctx, Task{x.Instant.Time, x.Token, i, sets[i], sortBy}))
 		}
 	}
 	if o.runner == nil {
 		return out, out.RunJobs(ctx, len(sets), sizeOf(inputs), limit, each(func(ctx context.Context, task Task) error { return task.run(ctx, out) }))
 	}
-	x.Invite()
+	if err := x.Invite(ctx); err != nil {
+		return nil, err
+	}
 	err = parallel.Each(ctx, len(sets), o.atOnce, each(func(ctx context.Context, task Task) error {
-		result, err := o.runner(ctx, task)
+		sent := task
+		sent.Slices = slices.Clone(task.Slices)
+		result, err := o.runner(ctx, sent)
 		if err == nil {
 			err = accept(ctx, out, task, result)
 		}
@@ -134,14 +147,12 @@ func (o options) runTasks(ctx context.Context, x *txn.Txn, phase event.Phase, se
 
 // accept adds a result's files to the output, once it is sure that they are the task's.
 func accept(ctx context.Context, out *output.Output, task Task, result TaskResult) error {
-	if result.Instant != task.Instant || result.Number != task.Number {
-		return errs.New(errs.Invalid, "the runner returned the result of task %d of %q", result.Number, result.Instant)
+	if result.Receipt != task.receipt(result.Files) {
+		return errs.New(errs.Invalid, "the runner did not return this task's result, whole")
 	}
 	for _, stat := range result.Files {
-		name, _ := view.ParseName(path.Base(stat.Path))
-		file, err := out.Start.Loc.Stat(ctx, stat.Path)
-		if errors.Is(err, errs.NotFound) || err == nil && (file.Size != stat.Size || name.Instant != task.Instant || stat.Partition != task.Slices[0].Partition) {
-			return errs.New(errs.Invalid, "%s is not a file that it wrote to this table", stat.Path)
+		if _, err := out.Start.Loc.Stat(ctx, stat.Path); errors.Is(err, errs.NotFound) {
+			return errs.New(errs.Invalid, "%s is not in this table: the task ran on another", stat.Path)
 		} else if err != nil {
 			return err
 		}

@@ -57,3 +57,23 @@ func TestDeleteWhereRefusesFiltersThatEmptyPartsMakeTrue(t *testing.T) {
 	must(tbl.DeleteWhere(t.Context(), filter.And(empty, one)))
 	expect(t, tbl, orders(1, 4, "new", 1)...)
 }
+
+func TestAFilterMeansTheSameAfterJSON(t *testing.T) {
+	type row struct {
+		ID    int64         `hudi:"id,key"`
+		Blob  []byte        `hudi:"blob"`
+		Day   time.Time     `hudi:"day,date"`
+		Since time.Duration `hudi:"since,time"`
+		Ratio float32       `hudi:"ratio"`
+		Score float64       `hudi:"score"`
+	}
+	day := time.Date(2024, 1, 2, 0, 0, 0, 0, time.UTC)
+	want := row{1<<53 + 1, []byte("AP8="), day, time.Second, 0.1, math.Inf(1)}
+	tbl := create(t, inMemory(), table.Config{Schema: table.SchemaOf[row]()})
+	upsert(t, tbl, want, row{ID: 1 << 53, Blob: []byte{}, Day: day.AddDate(0, 0, 1)})
+	for field, value := range map[string]any{"id": want.ID, "blob": want.Blob, "day": day, "since": want.Since, "ratio": want.Ratio, "score": want.Score} {
+		if got := scanAll[row](t, tbl, table.Where(throughJSON(filter.And(filter.Eq(field, value))))); len(got) != 1 || got[0].ID != want.ID {
+			t.Errorf("by %s: %v", field, got)
+		}
+	}
+}

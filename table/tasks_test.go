@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/storage"
@@ -82,8 +84,8 @@ func TestTasksThatAreRunTwiceOrLateCountOnce(t *testing.T) {
 func TestAServiceWhoseTasksGoWrongCommitsNothing(t *testing.T) {
 	eachDistributed(t, func(t *testing.T, loc storage.Location, serve distributed) {
 		for words, spoil := range map[string]func(*table.Task, *table.TaskResult){
-			"result of task 7":   func(_ *table.Task, r *table.TaskResult) { r.Number = 7 },
-			"not a file that it": func(_ *table.Task, r *table.TaskResult) { r.Files[0].Size++ },
+			"this task's result": func(_ *table.Task, r *table.TaskResult) { r.Files[0].Size++ },
+			"result, whole":      func(_ *table.Task, r *table.TaskResult) { r.Files = nil },
 			"not part of the plan": func(task *table.Task, _ *table.TaskResult) {
 				task.Slices[0].Base.Name = "../" + task.Slices[0].Base.Name
 			},
@@ -100,4 +102,77 @@ func TestAServiceWhoseTasksGoWrongCommitsNothing(t *testing.T) {
 		}
 		must(serve(t.Context(), table.Distribute(2, runElsewhere(t, loc))))
 	})
+}
+
+func plainMOR(t *testing.T, loc storage.Location, opts ...table.Option) (*table.Table, []order) {
+	c := ordersConfig()
+	c.Type, c.Compaction.Mode, c.Clustering.Mode = table.MergeOnRead, table.Manual, table.Manual
+	tbl := createFaulty(t, loc, c, opts...)
+	want := []order{{1, "paid", 2, "a"}, {3, "new", 1, "a"}}
+	check(t, bulkInsert(t, tbl, order{1, "new", 1, "a"}))
+	upsert(t, tbl, want[0])
+	check(t, bulkInsert(t, tbl, want[1]))
+	return tbl, want
+}
+
+// The job runner names a job by its instant and number, so both owners get the one result.
+func TestAnOwnerThatLostItsPlanLeavesTheWinnersFiles(t *testing.T) {
+	loc, clock := inMemory(), newClock()
+	tbl, want := plainMOR(t, loc, table.WithClock(clock.now))
+	later := table.WithClock(func() time.Time { return clock.now().Add(3 * time.Minute) })
+	_, err := tbl.Compact(t.Context(), table.Distribute(1, func(ctx context.Context, task table.Task) (result table.TaskResult, err error) {
+		must(reopen(t, loc, later).Compact(ctx, table.Distribute(1, func(ctx context.Context, task table.Task) (table.TaskResult, error) {
+			result, err = runElsewhere(t, loc)(ctx, task)
+			return result, err
+		})))
+		must(reopen(t, loc, later).Purge(ctx)) // or any clean, later
+		return result, err
+	}))
+	refused(t, err, table.ErrInvalid, "this task's result")
+	expect(t, reopen(t, loc), want...)
+}
+
+func TestATaskKilledAfterALateUploadRepeatsNoRow(t *testing.T) {
+	loc := inMemory()
+	tbl, want := plainMOR(t, loc)
+	var finish func()
+	must(tbl.Cluster(t.Context(), table.Distribute(1, func(ctx context.Context, task table.Task) (table.TaskResult, error) {
+		var dead atomic.Bool
+		mortal := testkit.Intercept(loc, func(c testkit.Call, run func() error) error {
+			if dead.Load() {
+				return errors.New("killed")
+			}
+			defer dead.Store(closesBaseFile(c))
+			return run()
+		})
+		finish = heldBefore(t, mortal, closesBaseFile, func(w *table.Table) { _, _ = w.RunTask(t.Context(), task) })
+		return runElsewhere(t, loc)(ctx, task)
+	})))
+	finish()
+	expect(t, reopen(t, loc), want...)
+	must(tbl.Purge(t.Context()))
+	sound(t, "after a sweep", tbl)
+}
+
+func TestATaskOfAnEarlierAttemptLeavesNoFile(t *testing.T) {
+	loc := inMemory()
+	tbl, _ := plainMOR(t, loc)
+	var finish func()
+	_, err := tbl.Compact(t.Context(), table.Distribute(1, func(ctx context.Context, task table.Task) (table.TaskResult, error) {
+		finish = heldBefore(t, loc, closesBaseFile, func(w *table.Table) { _, _ = w.RunTask(t.Context(), task) })
+		return table.TaskResult{}, errInjected
+	}))
+	refused(t, err, errInjected)
+	must(tbl.Compact(t.Context(), table.Distribute(1, func(ctx context.Context, task table.Task) (table.TaskResult, error) {
+		finish()
+		return runElsewhere(t, loc)(ctx, task)
+	})))
+	if files := dataFiles(t, loc); len(files) != 4 {
+		t.Errorf("%d files, want 4", len(files))
+	}
+	must(tbl.Delete(t.Context(), table.Structs([]order{{1, "", 9, "a"}})))
+	must(tbl.Purge(t.Context()))
+	if files := dataFiles(t, loc); len(files) != 2 {
+		t.Errorf("after a purge: %v", files)
+	}
 }

@@ -15,7 +15,8 @@ import (
 )
 
 // Build writes a metadata table with the named partitions, for a table that has none in force, and reports whether it wrote definitions.
-func Build(ctx context.Context, s *state.State, lock metatable.Lock, names []string) (defined bool, _ error) {
+// With unique it refuses a key that is in two file groups.
+func Build(ctx context.Context, s *state.State, lock metatable.Lock, names []string, unique bool) (defined bool, _ error) {
 	definitions, err := s.Meta.Definitions(ctx, s.Props)
 	if err != nil {
 		return false, err
@@ -27,6 +28,9 @@ func Build(ctx context.Context, s *state.State, lock metatable.Lock, names []str
 	}
 	u := newUpdate(fileslice.Source{State: s, Shape: s.Shape}, definitions, names, func(name string) int { return groupsFor(name, live) })
 	defer u.Close()
+	if keys := u.changes[props.RecordIndex]; keys != nil {
+		keys.Unique = unique
+	}
 	if err := u.describe(ctx, live); err != nil {
 		return false, err
 	}
@@ -147,7 +151,7 @@ func (u *Update) describeKeys(ctx context.Context, live []view.Slice) error {
 		return nil
 	}
 	return parallel.Each(ctx, len(live), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
-		place, err := u.placing(live[i].GroupID, live[i].Instant)
+		place, err := u.placing(u.changes[props.RecordIndex], live[i].GroupID, live[i].Instant)
 		if err != nil {
 			return err
 		}

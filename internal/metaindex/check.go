@@ -125,7 +125,7 @@ func (c *checker) checkStats(ctx context.Context) error {
 				return err
 			}
 			for i, own := range columns {
-				if len(recorded[i].Rows) > 0 && !own.covers(recorded[i], f.bounds[i]) {
+				if own.CanRuleOut(recorded[i]) && !own.covers(recorded[i], f.bounds[i]) {
 					c.note(f.Key(f.name), "it has values of "+own.Name+" that its statistics in the metadata table rule out")
 				}
 			}
@@ -156,7 +156,7 @@ func (c *checker) checkPartitionStats(ctx context.Context, partition string, fil
 		if records[i] == nil && slices.Contains(c.definitions.ByName[props.ColumnStats].Fields, own.Name) {
 			recorded, comparable = noRows(own.Type), true // for which Spark skips the partition
 		}
-		if comparable && slices.ContainsFunc(files, func(f *dataFile) bool { return !own.covers(recorded, f.bounds[i]) }) {
+		if comparable && (own.IsFloat() || own.CanRuleOut(recorded)) && slices.ContainsFunc(files, func(f *dataFile) bool { return !own.covers(recorded, f.bounds[i]) }) {
 			c.note(partition, "it has values of "+own.Name+" that its statistics in the metadata table rule out")
 		}
 	}

@@ -41,7 +41,7 @@ func usualColumns(shape *state.Shape, typed bool) (names []string) {
 		case !ok, i < meta.Count && !shape.Props.HasMetaFields():
 		case everything, i == meta.CommitTime, i == meta.RecordKey, i == meta.PartitionPath:
 			names = append(names, f.Name)
-		case i >= meta.Count && counted < most && (c.IsSound() || f.Type.Kind != schema.Decimal):
+		case i >= meta.Count && counted < most && c.IsSound():
 			// Whether these count depends on the job's record type.
 			if names = append(names, f.Name); typed || f.Type.Kind != schema.Bytes && f.Type.Kind != schema.Fixed && f.Type.Kind != schema.Decimal {
 				counted++

@@ -20,14 +20,14 @@ import (
 )
 
 // placing returns a function that records keys as being in a file group.
-func (u *Update) placing(id view.GroupID, time string) (func(*column.Vector) error, error) {
+func (u *Update) placing(into *metatable.Changes, id view.GroupID, time string) (func(*column.Vector) error, error) {
 	zone, err := u.source.Shape.Props.Zone()
 	if err != nil {
 		return nil, err
 	}
 	at, err := timeline.ParseTime(time, zone)
 	place := &metarecord.Place{Partition: id.Partition, FileID: id.FileID, Millis: at.UnixMilli()}
-	return u.changes[props.RecordIndex].Sharing(metarecord.Record{Type: metarecord.KeyPlace, Place: place}), err
+	return into.Sharing(metarecord.Record{Type: metarecord.KeyPlace, Place: place}), err
 }
 
 func (u *Update) eachKeys(ctx context.Context, slices []view.Slice, use func(*column.Vector) error) error {
@@ -47,24 +47,19 @@ func (u *Update) commitKeys(ctx context.Context, time string, metadata *timeline
 	if changes == nil || metadata.Operation == timeline.OpCompact {
 		return nil
 	}
-	for partition, ids := range metadata.Replaced {
-		if metadata.Operation == timeline.OpCluster {
-			break // every key gets a new place
-		}
-		live, err := u.source.State.Slices(ctx, view.Horizon{}, partition)
-		if err != nil {
-			return err
-		}
-		slices.Sort(ids)
-		live = slices.DeleteFunc(live, func(s view.Slice) bool { _, replaced := slices.BinarySearch(ids, s.FileID); return !replaced })
-		if err := u.eachKeys(ctx, live, changes.Delete); err != nil {
+	leaving := metatable.NewChanges(u.snapshot.Schema, props.RecordIndex, changes.Groups, u.source.State.Share(6))
+	defer leaving.Close()
+	if metadata.Operation != timeline.OpCluster { // which gives every key a new place
+		if err := u.addReplaced(ctx, leaving, time, metadata.Replaced); err != nil {
 			return err
 		}
 	}
-	return parallel.Each(ctx, len(written), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
-		place, err := u.placing(written[i].Slice().GroupID, time)
+	err := parallel.Each(ctx, len(written), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
+		id := written[i].Slice().GroupID
+		place, err := u.placing(changes, id, time)
+		leave, _ := u.placing(leaving, id, time)
 		for _, keys := range written[i].DeletedKeys {
-			err = cmp.Or(err, changes.Delete(keys))
+			err = cmp.Or(err, leave(keys))
 		}
 		for keys, readErr := range u.source.Inserted(ctx, written[i]) {
 			if err = cmp.Or(err, readErr); err != nil {
@@ -74,6 +69,61 @@ func (u *Update) commitKeys(ctx context.Context, time string, metadata *timeline
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return parallel.Each(ctx, leaving.Groups, runtime.GOMAXPROCS(0), func(ctx context.Context, group int) error { return u.deleteLeaving(ctx, leaving, group) })
+}
+
+func (u *Update) addReplaced(ctx context.Context, leaving *metatable.Changes, time string, replaced map[string][]string) error {
+	for partition, ids := range replaced {
+		live, err := u.source.State.Slices(ctx, view.Horizon{}, partition)
+		if err != nil {
+			return err
+		}
+		ids = slices.Sorted(slices.Values(ids))
+		for i, slice := range live {
+			if _, goes := slices.BinarySearch(ids, slice.FileID); !goes {
+				continue
+			}
+			leave, err := u.placing(leaving, slice.GroupID, time)
+			if err == nil {
+				err = u.eachKeys(ctx, live[i:i+1], leave)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// deleteLeaving deletes the keys that the index has in the group that they leave. An insert or an overwrite may have put one in another since.
+func (u *Update) deleteLeaving(ctx context.Context, leaving *metatable.Changes, group int) error {
+	const keysAtOnce = 64 << 10
+	keys, places := column.New(meta.Text), [][]byte(nil)
+	flush := func() error {
+		gone := make([]bool, keys.Len)
+		err := u.snapshot.Get(ctx, props.RecordIndex, &keys.Values, func(key int, stored metarecord.Record) {
+			left, _ := u.snapshot.Schema.Decode(places[key])
+			gone[key] = stored.Place != nil && stored.Place.Partition == left.Place.Partition && stored.Place.FileID == left.Place.FileID
+		})
+		err = cmp.Or(err, u.changes[props.RecordIndex].Delete(keys.Take(column.Where(keys.Len, func(key int) bool { return gone[key] }))))
+		keys.Reset()
+		places = places[:0]
+		return err
+	}
+	err := leaving.Each(group, func(key, place []byte) error {
+		keys.PushBytes(key)
+		if places = append(places, place); keys.Len < keysAtOnce {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
 }
 
 // Locate returns the positions of the keys that each file group holds. It reports false if the record index cannot tell.

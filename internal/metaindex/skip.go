@@ -24,8 +24,8 @@ func Skip(ctx context.Context, source fileslice.Source, all []view.Slice, filter
 	}
 	var columns []indexed
 	for _, path := range filter.Paths() {
-		// Hudi's bounds leave out a row group that has a NaN. Records of the other version than the table's usual one go unused.
-		if c, ok := newIndexed(row, nameOf(row, path), s.Props.Version >= 9); ok && !c.IsFloat() {
+		// Records of the other version than the table's usual one go unused.
+		if c, ok := newIndexed(row, nameOf(row, path), s.Props.Version >= 9); ok {
 			columns = append(columns, c)
 		}
 	}
@@ -49,7 +49,7 @@ func Skip(ctx context.Context, source fileslice.Source, all []view.Slice, filter
 			if c < 0 {
 				return column.Bounds{}, false
 			}
-			return f.bounds[c], len(f.bounds[c].Rows) > 0
+			return f.bounds[c], columns[c].CanRuleOut(f.bounds[c])
 		})
 	}
 	return slices.DeleteFunc(all, func(slice view.Slice) bool { return ruledOut[slice.GroupID] }), nil

@@ -139,6 +139,9 @@ func (u *Update) List(files map[string][]view.File) error {
 	for partition, added := range files {
 		partitions[metarecord.PartitionKey(partition)], records[metarecord.PartitionKey(partition)] = 0, fileList(added)
 	}
+	if _, taken := records[metarecord.AllPartitions]; taken {
+		return errs.New(errs.Invalid, "a table with a metadata table cannot have a partition named %s", metarecord.AllPartitions)
+	}
 	records[metarecord.AllPartitions] = metarecord.Record{Type: metarecord.PartitionList, Files: partitions}
 	return u.changes[props.Files].Put(records)
 }

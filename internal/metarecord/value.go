@@ -1,6 +1,7 @@
 package metarecord
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -233,8 +234,7 @@ func (c Column) unwrap(into *column.Vector, v Value, s *Stats) bool {
 		return Value{Wrapper: c.wrapper}.isInteger() && into.AppendInt(v.Int) == nil
 	case v.Wrapper != c.wrapper:
 		return false
-	// Java orders bytes by their signs, and text by UTF-16, which differs from UTF-8 past U+DFFF.
-	case t.Kind == schema.Bytes, t.Kind == schema.Fixed, t.Kind == schema.String && strings.ContainsFunc(v.Raw, func(r rune) bool { return r >= 0xe000 }):
+	case t.Kind == schema.Fixed && len(v.Raw) != t.Size:
 		return false
 	case t.Kind != schema.Decimal:
 		into.PushBytes([]byte(v.Raw))
@@ -247,4 +247,14 @@ func (c Column) unwrap(into *column.Vector, v Value, s *Stats) bool {
 	}
 	column.Push(into, unscaled)
 	return err == nil && fits
+}
+
+// CanRuleOut reports whether bounds that Hudi may have taken are in our order, and are of every row. Java orders bytes by
+// their signs, and text by UTF-16, which differs from UTF-8 past U+DFFF. It leaves out a row group that has a NaN.
+func (c Column) CanRuleOut(b column.Bounds) bool {
+	if len(b.Rows) == 0 || c.IsFloat() || c.Type.Kind == schema.Bytes || c.Type.Kind == schema.Fixed {
+		return false
+	}
+	differs := func(r rune) bool { return r >= 0xe000 }
+	return c.Type.Kind != schema.String || b.Min.IsNull(0) || !bytes.ContainsFunc(b.Min.At(0), differs) && !bytes.ContainsFunc(b.Max.At(0), differs)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hudi-go/hudi/internal/column"
+	"github.com/hudi-go/hudi/internal/errs"
 	"github.com/hudi-go/hudi/internal/metarecord"
 	"github.com/hudi-go/hudi/internal/spool"
 	"github.com/hudi-go/hudi/schema"
@@ -15,6 +16,8 @@ import (
 type Changes struct {
 	Partition string
 	Groups    int
+	// Unique makes it an error for a key to be given two shared records.
+	Unique bool
 
 	schema *metarecord.Schema
 	limits spool.Limits
@@ -109,6 +112,8 @@ func (c *Changes) Each(group int, visit func(key, value []byte) error) error {
 			next := span.Batch.Cols[0].At(row)
 			if key != nil && !bytes.Equal(key, next) {
 				err = visit(key, value)
+			} else if key != nil && c.Unique && !bytes.Equal(value, c.shared[span.Batch.Cols[2].Int(row)]) {
+				err = errs.New(errs.Invalid, "the key %s is in two file groups, and the record index can hold only one", column.Quote(string(key)))
 			}
 			if key, value = next, span.Batch.Cols[1].At(row); span.Batch.Cols[2].Int(row) != notShared {
 				value = c.shared[span.Batch.Cols[2].Int(row)]

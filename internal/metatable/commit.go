@@ -36,6 +36,7 @@ type Lock interface {
 // write is an instant of the metadata table in the making.
 type write struct {
 	*Snapshot
+	lock    Lock
 	instant timeline.Instant
 	token   string
 
@@ -43,8 +44,8 @@ type write struct {
 	stats map[string][]timeline.WriteStat
 }
 
-func (s *Snapshot) begin(ctx context.Context, instant timeline.Instant) (*write, error) {
-	w := &write{Snapshot: s, instant: instant, token: fmt.Sprintf("0-%d-0", rand.N(1_000_000)), stats: map[string][]timeline.WriteStat{}}
+func (s *Snapshot) begin(ctx context.Context, lock Lock, instant timeline.Instant) (*write, error) {
+	w := &write{Snapshot: s, lock: lock, instant: instant, token: fmt.Sprintf("0-%d-0", rand.N(1_000_000)), stats: map[string][]timeline.WriteStat{}}
 	states := []timeline.State{timeline.Requested, timeline.Inflight}
 	return w, parallel.Each(ctx, len(states), len(states), func(ctx context.Context, i int) error {
 		// A version 6 log's name does not tell whose it is, so its instant must outlast a power failure.
@@ -69,6 +70,12 @@ func (w *write) create(ctx context.Context, id view.GroupID, name view.Name, pre
 	stat := timeline.WriteStat{FileID: id.FileID, Partition: id.Partition, Path: id.Key(name.String()), PrevCommit: cmp.Or(previous, "null")}
 	if stat.Rows, err = fill(counted); err == nil {
 		err = sink.Close()
+	}
+	// Hudi could take a base file of a writer that lost the lock for its successor's.
+	if err == nil && !name.IsLog() {
+		if err = w.lock.Confirm(ctx); err != nil {
+			err = errors.Join(err, w.Loc.Delete(context.WithoutCancel(ctx), key))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", key, err)
@@ -104,10 +111,10 @@ func (w *write) createBase(ctx context.Context, slice view.Slice, fill func(*hfi
 	})
 }
 
-func (w *write) complete(ctx context.Context, lock Lock, operation timeline.Operation) (err error) {
+func (w *write) complete(ctx context.Context, operation timeline.Operation, extra map[string]string) (err error) {
 	layout, completed := w.Timeline.Layout(), w.instant.In(timeline.Completed)
 	if completed.Completed = completed.Time; !layout.Legacy {
-		if completed.Completed, err = lock.NextTime(ctx); err != nil {
+		if completed.Completed, err = w.lock.NextTime(ctx); err != nil {
 			return err
 		}
 		// A log that completed before a compaction's time would be taken as merged by it.
@@ -122,12 +129,15 @@ func (w *write) complete(ctx context.Context, lock Lock, operation timeline.Oper
 	metadata := &timeline.CommitMetadata{
 		Files: w.stats, Operation: operation, Compacted: operation == timeline.OpCompact, Extra: map[string]string{timeline.SchemaKey: w.Schema.Text},
 	}
+	maps.Copy(metadata.Extra, extra)
 	content, err := metadata.Encode(completed.Action, layout)
 	if err != nil {
 		return err
 	}
-	if err = lock.Publish(ctx, w.Timeline.Key(completed), content); errors.Is(err, errs.OutcomeUnknown) {
+	if err = w.lock.Publish(ctx, w.Timeline.Key(completed), content); errors.Is(err, errs.OutcomeUnknown) {
 		return errors.New(err.Error()) // either way, nothing is committed to the data table
+	} else if err == nil {
+		timeline.Remember(w.Timeline, completed, metadata)
 	}
 	return err
 }
@@ -147,7 +157,7 @@ func eachGroup(ctx context.Context, changes []*Changes, all bool, do func(ctx co
 
 // Commit logs changes under the time of a pending instant of the data table. They count once that completes.
 func (s *Snapshot) Commit(ctx context.Context, lock Lock, time string, changes []*Changes) error {
-	w, err := s.begin(ctx, timeline.Instant{Time: time, Action: timeline.DeltaCommit})
+	w, err := s.begin(ctx, lock, timeline.Instant{Time: time, Action: timeline.DeltaCommit})
 	if err != nil {
 		return err
 	}
@@ -164,7 +174,7 @@ func (s *Snapshot) Commit(ctx context.Context, lock Lock, time string, changes [
 		return err
 	}
 	s.uncompacted.Store(int64(s.commitsSinceCompaction() + 1))
-	return w.complete(ctx, lock, "UPSERT_PREPPED")
+	return w.complete(ctx, "UPSERT_PREPPED", nil)
 }
 
 // nextLog names a group's next log.

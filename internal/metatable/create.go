@@ -42,6 +42,7 @@ func (t *Table) Create(ctx context.Context, p *props.Table, data *timeline.Timel
 		return nil, err
 	}
 	t.uncompacted.Store(0)
+	t.timeline.Store(nil)
 	return t.Load(ctx, p, data)
 }
 
@@ -56,7 +57,7 @@ func (s *Snapshot) Bootstrap(ctx context.Context, lock Lock, c *Changes) error {
 		}
 		time = fmt.Sprintf("%s%03d", last, 10+number)
 	}
-	w, err := s.begin(ctx, timeline.Instant{Time: time, Action: timeline.DeltaCommit})
+	w, err := s.begin(ctx, lock, timeline.Instant{Time: time, Action: timeline.DeltaCommit})
 	if err != nil {
 		return err
 	}
@@ -75,5 +76,5 @@ func (s *Snapshot) Bootstrap(ctx context.Context, lock Lock, c *Changes) error {
 	if err != nil {
 		return err
 	}
-	return w.complete(ctx, lock, "BULK_INSERT_PREPPED")
+	return w.complete(ctx, "BULK_INSERT_PREPPED", nil)
 }

@@ -163,8 +163,10 @@ func (s *Snapshot) layers(ctx context.Context, slice view.Slice) (live []*layer,
 	files := slice.Files()
 	all := make([][]*layer, len(files))
 	err := parallel.Each(ctx, len(files), parallelFiles, func(ctx context.Context, i int) (err error) {
-		all[i], err = s.layersOf(ctx, slice.Partition, files[i])
-		return err
+		if all[i], err = s.layersOf(ctx, slice.Partition, files[i]); err != nil {
+			return err
+		}
+		return s.checkLogged(keyOf(slice.Partition, files[i].Name), all[i])
 	})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 package metatable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,8 @@ var Maintained = []string{props.Files, props.ColumnStats, props.RecordIndex, pro
 type Table struct {
 	Loc storage.Location
 
-	uncompacted atomic.Int64 // commits, as of the last that this process made
+	uncompacted atomic.Int64                      // commits, as of the last that this process made
+	timeline    atomic.Pointer[timeline.Timeline] // the last that was listed, which keeps what it has read
 	mu          sync.Mutex
 	opened      map[string]map[view.File][]*layer // by partition
 }
@@ -49,6 +51,8 @@ type Snapshot struct {
 	settled    map[string]bool // whether each of the data table's instants has completed
 	latest     string          // of the data table's times
 	partitions map[string][]*group
+	logged     map[string][]string // the commits that wrote to each log
+	damage     error
 }
 
 // group is a file group, with its current slice.
@@ -87,11 +91,21 @@ func (t *Table) Read(ctx context.Context, p *props.Table, data *timeline.Timelin
 	return s, err
 }
 
-// load lists the files before the timeline, which then knows of them all.
+// load looks twice at what seems damaged: a compaction may have completed during the listing, or a rebuild reused a name.
 func (t *Table) load(ctx context.Context, p *props.Table, data *timeline.Timeline, partitions []string, check func(context.Context) error) (*Snapshot, error) {
+	s, err := t.list(ctx, p, data, partitions, check)
+	if err == nil && s.damage != nil {
+		t.timeline.Store(nil)
+		return t.list(ctx, p, data, partitions, check)
+	}
+	return s, err
+}
+
+// list lists the files before the timeline, which then knows of them all.
+func (t *Table) list(ctx context.Context, p *props.Table, data *timeline.Timeline, partitions []string, check func(context.Context) error) (*Snapshot, error) {
 	s := &Snapshot{
 		Table: t, Schema: metarecord.SchemaFor(p.Version), props: p, data: data,
-		settled: map[string]bool{}, latest: data.Latest(), partitions: map[string][]*group{},
+		settled: map[string]bool{}, latest: data.Latest(), partitions: map[string][]*group{}, logged: map[string][]string{},
 	}
 	for _, instant := range data.Instants() {
 		if instant.Action != timeline.Savepoint {
@@ -111,43 +125,68 @@ func (t *Table) load(ctx context.Context, p *props.Table, data *timeline.Timelin
 			return check(ctx)
 		}
 		// One listing is enough: all that the data timeline needs was there before it began.
-		s.Timeline, err = timeline.Load(ctx, t.Loc, layoutOf(p), nil, true)
+		s.Timeline, err = timeline.Load(ctx, t.Loc, layoutOf(p), t.timeline.Load(), true)
 		return err
 	})
-	for i := 0; i < len(partitions) && err == nil; i++ {
-		s.partitions[partitions[i]] = s.arrange(partitions[i], listed[i])
+	if err != nil || len(partitions) == 0 {
+		return s, err
 	}
-	return s, err
+	t.timeline.Store(s.Timeline)
+	writes, err := s.recent(ctx)
+	if IsUnusable(err) {
+		s.damage, writes = err, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for i, partition := range partitions {
+		s.partitions[partition] = s.arrange(partition, listed[i])
+		s.damage = cmp.Or(s.damage, s.holdTo(partition, writes))
+		s.forgetOthers(partition)
+	}
+	return s, nil
 }
 
 func (s *Snapshot) arrange(partition string, entries []storage.Entry) (groups []*group) {
-	byID, present := map[string]*group{}, map[view.File]bool{}
+	byID := map[string]*group{}
 	for _, entry := range entries {
 		file := view.File{Name: path.Base(entry.Key), Size: entry.Size}
 		if name, ok := view.ParseName(file.Name); ok {
 			if byID[name.FileID] == nil {
 				byID[name.FileID] = &group{Slice: view.Slice{GroupID: view.GroupID{Partition: partition, FileID: name.FileID}}}
 			}
-			byID[name.FileID].files, present[file] = append(byID[name.FileID].files, file), true
+			byID[name.FileID].files = append(byID[name.FileID].files, file)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
 		g := byID[id]
 		view.SortLogs(g.files)
+		var newest view.File
 		if bases := s.bases(g); len(bases) > 0 {
-			g.Base = bases[len(bases)-1]
-			g.Instant = instantOf(g.Base)
+			newest = bases[len(bases)-1]
 		}
-		g.Logs = slices.DeleteFunc(slices.Clone(g.files), func(f view.File) bool { return !s.isLogAfter(f, g.Instant) })
+		s.startSlice(g, newest)
 		groups = append(groups, g)
+	}
+	return groups
+}
+
+// startSlice makes a base file, which may be none, that of the group's current slice.
+func (s *Snapshot) startSlice(g *group, base view.File) {
+	g.Base, g.Instant = base, instantOf(base)
+	g.Logs = slices.DeleteFunc(slices.Clone(g.files), func(f view.File) bool { return !s.isLogAfter(f, g.Instant) })
+}
+
+// forgetOthers frees what has been read of the files that a partition's slices no longer have.
+func (s *Snapshot) forgetOthers(partition string) {
+	current := map[view.File]bool{}
+	for _, g := range s.partitions[partition] {
+		for _, f := range g.Files() {
+			current[f] = true
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.opened[partition], func(f view.File, _ []*layer) bool {
-		name, _ := view.ParseName(f.Name)
-		return !present[f] || f != byID[name.FileID].Base && !slices.Contains(byID[name.FileID].Logs, f)
-	})
-	return groups
+	maps.DeleteFunc(s.opened[partition], func(f view.File, _ []*layer) bool { return !current[f] })
 }
 
 func instantOf(f view.File) string {
@@ -191,8 +230,11 @@ func (s *Snapshot) counts(time string) bool {
 	return own.IsCompleted() && (time <= s.latest || len(time) > len(s.latest))
 }
 
-// Check fails with NotFound if the metadata table is not there, and with Corrupt if a partition lacks a file group.
+// Check fails with NotFound if the metadata table is not there, and with Corrupt if it lacks a file.
 func (s *Snapshot) Check() error {
+	if s.damage != nil {
+		return s.damage
+	}
 	if len(s.Timeline.Commits()) == 0 {
 		return errs.New(errs.NotFound, "%s has no commit", Root)
 	}
@@ -217,7 +259,7 @@ func (s *Snapshot) MayBeAhead(partition string) bool {
 	}
 	return slices.ContainsFunc(s.partitions[partition], func(g *group) bool {
 		write, _ := s.Timeline.Write(g.Instant)
-		return g.Instant > limit || strings.HasPrefix(g.Instant, bootstrapTime) && write.Completed > limit
+		return g.Instant > limit || strings.HasPrefix(g.Instant, bootstrapTime) && cmp.Or(write.Completed, s.lastCompaction()) > limit
 	})
 }
 

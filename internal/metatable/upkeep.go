@@ -97,7 +97,7 @@ func (s *Snapshot) Compact(ctx context.Context, lock Lock) (done bool, _ error) 
 		g := g.Slice
 		g.Logs = slices.DeleteFunc(slices.Clone(g.Logs), func(f view.File) bool { return !s.Timeline.Layout().Legacy && !s.counts(instantOf(f)) })
 		// The list of files is rewritten even if it has no logs, since Hudi archives nothing until there has been a compaction.
-		if len(g.Logs) > 0 || g.Partition == props.Files {
+		if len(g.Logs) > 0 || g.Partition == props.Files && g.HasBase() {
 			g.Instant = cmp.Or(g.Instant, instantOf(g.Files()[0]))
 			plan.Operations = append(plan.Operations, g.CompactionOperation())
 		}
@@ -118,13 +118,13 @@ func (s *Snapshot) runCompaction(ctx context.Context, lock Lock, instant timelin
 	if err != nil {
 		return err
 	}
-	w, err := s.begin(ctx, instant)
+	w, err := s.begin(ctx, lock, instant)
 	if err != nil {
 		return err
 	}
 	err = parallel.Each(ctx, len(plan.Operations), 2*runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error { return w.compactGroup(ctx, plan.Operations[i]) })
 	if err == nil {
-		err = w.complete(ctx, lock, timeline.OpCompact)
+		err = w.complete(ctx, timeline.OpCompact, map[string]string{basesKey: s.keptBases(plan)})
 	}
 	if err == nil {
 		s.uncompacted.Store(0)
@@ -173,20 +173,21 @@ func (w *write) compactGroup(ctx context.Context, op timeline.CompactionOperatio
 	})
 }
 
-// Clean deletes all but the last few slices, which readers may be in, and those that Hudi needs to restore a savepoint.
+// Clean deletes all but the last few slices, which readers may be in. Hudi also needs those of the
+// time of a savepoint, and of the start of a write that it is running.
 func (s *Snapshot) Clean(ctx context.Context) error {
 	const keptSlices = 3
-	savepoints := s.data.Select(func(i timeline.Instant) bool { return i.Action == timeline.Savepoint })
+	holders := s.data.Select(func(i timeline.Instant) bool { return i.Action == timeline.Savepoint || i.State == timeline.Inflight })
 	var doomed []string
 	for _, g := range s.allGroups() {
 		bases := s.bases(g)
-		first := len(bases) - keptSlices
-		for len(savepoints) > 0 && first >= 0 && instantOf(bases[first]) > savepoints[0].Time {
-			first--
+		if len(holders) > 0 {
+			bases = slices.DeleteFunc(bases, func(f view.File) bool { return instantOf(f) > holders[0].Time })
 		}
+		first := len(bases) - keptSlices
 		for i := 0; first >= 0 && i < len(g.files); i++ {
 			time, kept := instantOf(g.files[i]), instantOf(bases[first])
-			if completed, mirrored := s.settled[time]; time < kept && !s.isLogAfter(g.files[i], kept) && (completed || !mirrored) {
+			if completed, mirrored := s.settled[time]; time < kept && g.files[i] != g.Base && !s.isLogAfter(g.files[i], kept) && (completed || !mirrored) {
 				doomed = append(doomed, keyOf(g.Partition, g.files[i].Name))
 			}
 		}

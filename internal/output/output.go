@@ -124,6 +124,13 @@ func (o *Output) NewGroup(ctx context.Context, partition string, bucket int) (*F
 	return o.create(ctx, view.Slice{GroupID: id})
 }
 
+// NewNamedGroup is NewGroup for a task that may be run twice. Each run then writes a version of the same group, and not a second copy of its rows.
+func (o *Output) NewNamedGroup(ctx context.Context, partition, name string) (*File, error) {
+	id := uuid.NewSHA1(uuid.Nil, []byte(o.Instant.Time+name))
+	id[0] |= 0x10 // so as not to start like a bucket's
+	return o.create(ctx, view.Slice{GroupID: view.GroupID{Partition: partition, FileID: id.String() + "-0"}})
+}
+
 // NewGroupID names a new file group. Non-blocking writers all give a bucket the same name, unless an overwrite has used that up.
 func (o *Output) NewGroupID(ctx context.Context, partition string, bucket int) (view.GroupID, error) {
 	id := view.GroupID{Partition: partition, FileID: uuid.NewString() + "-0"}

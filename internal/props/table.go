@@ -62,8 +62,10 @@ type Settings struct {
 	// Checkpoints is set before the first is committed.
 	Checkpoints bool `json:"checkpoints,omitempty"`
 	// Rebuilding lists the partitions of the metadata table that were taken out of force in order to be built again.
-	Rebuilding []string      `json:"rebuilding,omitempty"`
-	Config     config.Config `json:"config"`
+	Rebuilding []string `json:"rebuilding,omitempty"`
+	// Rebuilds counts those times, so that every process drops the list of files that it had from the old one.
+	Rebuilds int           `json:"rebuilds,omitempty"`
+	Config   config.Config `json:"config"`
 }
 
 // Table is everything that describes a table. It is immutable.

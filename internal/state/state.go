@@ -57,6 +57,9 @@ type Table struct {
 	// Adopted is the description that a table of another engine was found to fit.
 	Adopted atomic.Pointer[props.Table]
 
+	// BuildFailed is set once a write has found that the metadata table cannot be built.
+	BuildFailed atomic.Bool
+
 	zoneChecked atomic.Bool
 	refreshing  chan struct{}
 	mu          sync.Mutex
@@ -150,7 +153,8 @@ func (t *Table) load(ctx context.Context, description *props.Table, previous *St
 		lister = &metatable.Lister{Reader: s.Index, Storage: lister}
 	}
 	listed := previous.View
-	if listed != nil && previous.Props.HasIndex(props.Files) && !description.HasIndex(props.Files) {
+	if listed != nil && previous.Props.HasIndex(props.Files) &&
+		(!description.HasIndex(props.Files) || description.Settings.Rebuilds != previous.Props.Settings.Rebuilds) {
 		listed = nil // it may have been dropped for being wrong
 	}
 	if s.View, err = view.New(ctx, now, lister, listed); err != nil {

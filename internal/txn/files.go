@@ -62,8 +62,8 @@ func (x *Txn) Create(ctx context.Context, partition string, name view.Name, repl
 // checkExists stops a writer that has been rolled back from adding files, which
 // would count as committed once their time was older than the active timeline.
 func (x *Txn) checkExists(ctx context.Context, pending timeline.State) error {
-	if x.guest {
-		return x.checkUnsealed(ctx)
+	if x.isGuest() {
+		return x.checkInvited(ctx)
 	}
 	_, err := x.Start.Loc.Stat(ctx, x.Start.Timeline.Key(x.Instant.In(pending)))
 	if errors.Is(err, errs.NotFound) {

@@ -69,7 +69,7 @@ func (l *Locked) Invalidate(ctx context.Context) error {
 		return nil
 	}
 	_, defined := l.Props.DefinitionsKey()
-	changed := l.Props.WithSettings(func(s *props.Settings) { s.Rebuilding = names })
+	changed := l.Props.WithSettings(func(s *props.Settings) { s.Rebuilding, s.Rebuilds = names, s.Rebuilds+1 })
 	if err := l.Save(ctx, changed.WithIndexes(nil, nil, defined)); err != nil {
 		return err
 	}
@@ -81,7 +81,8 @@ func lacksIndexes(p *props.Table) bool {
 }
 
 // BuildIndexes builds the whole metadata table anew if it lacks a partition that is wanted.
-func (l *Locked) BuildIndexes(ctx context.Context) error {
+// With uniqueKeys, a record index refuses a key that is in two file groups.
+func (l *Locked) BuildIndexes(ctx context.Context, uniqueKeys bool) error {
 	if !lacksIndexes(l.Props) {
 		return nil
 	}
@@ -92,7 +93,7 @@ func (l *Locked) BuildIndexes(ctx context.Context) error {
 		return err
 	}
 	names := l.Props.WantedIndexes()
-	defined, err := metaindex.Build(ctx, l.State, l, names)
+	defined, err := metaindex.Build(ctx, l.State, l, names, uniqueKeys)
 	if err == nil {
 		err = l.Save(ctx, l.Props.WithIndexes(names, nil, defined))
 	}
@@ -100,6 +101,22 @@ func (l *Locked) BuildIndexes(ctx context.Context) error {
 		return err
 	}
 	return l.Save(ctx, l.Props.WithSettings(func(s *props.Settings) { s.Rebuilding = nil }))
+}
+
+// mayBuild reports whether a write should first build an index. It can do without one, so a failure is not repeated.
+func mayBuild(s *state.State) bool { return lacksIndexes(s.Props) && !s.BuildFailed.Load() }
+
+func (l *Locked) buildForWrite(ctx context.Context) error {
+	if !mayBuild(l.State) || l.CheckBuildable() != nil {
+		return nil
+	}
+	err := l.BuildIndexes(ctx, false)
+	if errors.Is(err, errs.Corrupt) || errors.Is(err, errs.Invalid) || errors.Is(err, errs.Unsupported) {
+		l.Logger.ErrorContext(ctx, "the metadata table was not built", "error", err)
+		l.BuildFailed.Store(true)
+		return nil
+	}
+	return err
 }
 
 var errLogging = errs.New(errs.Conflict, "a write is under way, whose version 6 logs cannot be told from committed ones: build the metadata table when it has ended")

@@ -69,8 +69,8 @@ func (l *Locked) resumeRestore(ctx context.Context, restore timeline.Instant) (t
 	if restore, err = CompleteWith(ctx, l, restore, result); err != nil {
 		return restore, err
 	}
-	if err := l.Reload(ctx); err != nil || l.CheckBuildable() != nil {
+	if err := l.Reload(ctx); err != nil {
 		return restore, err
 	}
-	return restore, l.BuildIndexes(ctx)
+	return restore, l.buildForWrite(ctx)
 }

@@ -22,7 +22,7 @@ import (
 // rollbacks that were cut short. It then builds any index that is wanted and missing.
 // It takes the lock only if there is work.
 func Recover(ctx context.Context, s *state.State) error {
-	if dead, err := deadInstants(ctx, s); err != nil || len(dead) == 0 && !lacksIndexes(s.Props) {
+	if dead, err := deadInstants(ctx, s); err != nil || len(dead) == 0 && !mayBuild(s) {
 		return err
 	}
 	return Insist(ctx, s.Table, func(ctx context.Context, l *Locked) error {
@@ -37,15 +37,10 @@ func Recover(ctx context.Context, s *state.State) error {
 				err = l.Rollback(ctx, dead[i])
 			}
 		}
-		if err != nil || l.CheckBuildable() != nil {
+		if err != nil {
 			return err
 		}
-		// Writes can do without an index, so a damaged file elsewhere in the table need not stop them.
-		if err = l.BuildIndexes(ctx); errors.Is(err, errs.Corrupt) {
-			l.Logger.ErrorContext(ctx, "the metadata table was not built", "error", err)
-			return nil
-		}
-		return err
+		return l.buildForWrite(ctx)
 	})
 }
 

@@ -61,6 +61,10 @@ func (l *Locked) timesIn(ctx context.Context, dir string) (times []string, _ err
 func (l *Locked) sweep(ctx context.Context, time string, marked bool) (stalled bool, _ error) {
 	if instant, active := l.Timeline.Write(time); active && !instant.IsCompleted() {
 		return false, nil
+	} else if active && marked {
+		if err := l.deleteStrays(ctx, instant); err != nil {
+			return false, err
+		}
 	}
 	// Only a time that the active timeline spans, yet lacks, is sure not to be committed.
 	if l.Timeline.IsCommitted(time) {

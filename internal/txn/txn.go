@@ -26,11 +26,12 @@ type Txn struct {
 	// Token keeps this attempt's files apart from those of any other at the same instant.
 	Token string
 
-	keepPlan       bool
-	guest, invited bool // it writes for another process; others write for it
-	stopHeartbeat  func()
-	ended          bool
-	mirrored       *state.State // the last in which it began a commit to the metadata table
+	keepPlan           bool
+	invitation         string // set if it writes as the guest of another process
+	invited, hasStrays bool   // guests may write for it; some of their files were not wanted
+	stopHeartbeat      func()
+	ended              bool
+	mirrored           *state.State // the last in which it began a commit to the metadata table
 
 	mu         sync.Mutex
 	files      []string
@@ -172,6 +173,9 @@ func (x *Txn) Commit(ctx context.Context, metadata *timeline.CommitMetadata, int
 			if err != nil {
 				return err
 			}
+			if x.hasStrays { // whose markers are left for Sweep, in case one is stored late
+				return x.Start.Loc.Discard(ctx, heartbeatKey(x.Instant.Time))
+			}
 			return forget(ctx, x.Start.Table, x.Instant.Time)
 		})
 	}
@@ -236,7 +240,7 @@ func (x *Txn) Abort(ctx context.Context) {
 		if err := t.Loc.Delete(ctx, x.files...); err != nil {
 			return err
 		}
-		if x.keepPlan || x.guest {
+		if x.keepPlan || x.isGuest() {
 			return nil // the next attempt finds it abandoned
 		}
 		if err := x.dismissGuests(ctx, unfenced); err != nil {
@@ -263,7 +267,7 @@ func (x *Txn) end(ctx context.Context, cleanUp func(context.Context) error) {
 		return
 	}
 	x.ended = true
-	if !x.guest {
+	if !x.isGuest() {
 		x.stopHeartbeat()
 	}
 	ctx, cancel := detached(ctx)
@@ -273,7 +277,7 @@ func (x *Txn) end(ctx context.Context, cleanUp func(context.Context) error) {
 	if err != nil {
 		t.Logger.WarnContext(ctx, "left for the next writer to clean up", "instant", x.Instant.Time, "error", err)
 	}
-	if x.guest {
+	if x.isGuest() {
 		return
 	}
 	if _, statErr := t.Loc.Stat(ctx, heartbeatKey(x.Instant.Time)); (err != nil || x.keepPlan) && !errors.Is(statErr, errs.NotFound) {
