@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -64,6 +65,13 @@ func TestStreamReadsKafkaAsTutorialsSpellIt(t *testing.T) {
 	j.streams(kafkaSource + "--hoodie-conf hoodie.errortable.enable=true --hoodie-conf hoodie.errortable.base.path=errors")
 	j.reads("orders --columns id", "1", "2", "3")
 	j.mentions(j.ok("read errors --format jsonl"), "offset 3", "AAAAAAH/")
+}
+
+func TestStreamMakesANonBlockingTable(t *testing.T) {
+	j := withTopic(t, tutorialKafka, "hoodie.streamer.schemaprovider.source.schema.file=conf/order.avsc",
+		"hoodie.index.type=BUCKET", "hoodie.write.concurrency.mode=NON_BLOCKING_CONCURRENCY_CONTROL")
+	j.streams(kafkaSource + "--table-type MERGE_ON_READ")
+	j.mentions(string(testkit.Must(os.ReadFile("orders/.hoodie/hudi-go.json"))), "nonBlocking")
 }
 
 func TestStreamFollowsTheRegistrysSchemas(t *testing.T) {

@@ -171,7 +171,9 @@ func TestStreamDryRunJudgesEachSetting(t *testing.T) {
 		"--source-class org.apache.hudi.utilities.sources.SqlSource": "HoodieIncrSource",
 		"--source-class JsonKafkaSource":                             "hoodie.streamer.source.kafka.topic must be set",
 		"--enable-sync --sync-tool-classes BigQuerySyncTool":         "AwsGlueCatalogSyncTool",
-		"--source-limit lots":                                        "whole number",
+		"--share-topic": "only a Kafka source",
+		"--share-topic --source-class JsonKafkaSource": "needs group.id",
+		"--source-limit lots":                          "whole number",
 	} {
 		for _, mode := range []string{"", " --dry-run"} {
 			status, _, stderr := sh.run(stream + flags + mode)
