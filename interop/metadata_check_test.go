@@ -46,7 +46,7 @@ files, indexed = [], []
 for r in records:
     if r.type == 2:
         files += [f"{r.key}/{name}" for name, info in r.filesystemMetadata.items() if not info.isDeleted]
-    elif r.type == 3 and (s := r.ColumnStatsMetadata).fileName in args["files"] and s.columnName != "_hoodie_file_name":
+    elif r.type == 3 and (s := r.ColumnStatsMetadata).fileName in args["files"] and s.columnName != "_hoodie_file_name" and s.valueCount:
         indexed.append(f"{r.key} {s.fileName} {s.columnName} {bound(s.minValue)} {bound(s.maxValue)} {s.nullCount} {s.valueCount}")
     elif r.type == 5:
         p = r.recordIndexMetadata

@@ -181,8 +181,8 @@ func TestSparkSkipsByOurStatisticsOfEveryType(t *testing.T) {
 		return r
 	}
 	conditions := []string{
-		"small > 6 AND flag", "ratio <= 1.0", "score > 8", "score = 1", "text IS NULL", "text LIKE '7é%'", "price < -1.5", "price = 5.25",
-		"day = date'2024-01-09'", "at < timestamp'2024-01-02 12:00:00'", "_hoodie_record_key = '5'",
+		"small > 6 AND flag", "ratio <= 1.0", "score > 8", "score = 1", "text IS NULL", "text > '7é'", "price < -1.5", "price = 5.25",
+		"day = date'2024-01-09'", "at < timestamp'2024-01-02 12:00:00'", "_hoodie_record_key = '5'", "text = '" + *rowOf(7, 7).Text + "'",
 	}
 	morEachRelease(t, 6, func(t *testing.T, release morRelease) {
 		m := morCreate(t, release, table.Config{Schema: table.SchemaOf[row](), Files: table.Files{SmallSize: -1}, Metadata: table.Metadata{Stats: true, CompactEvery: 2}})
