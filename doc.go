@@ -36,7 +36,7 @@
 //
 //	snapshot, err := orders.Snapshot(ctx) // or AsOf, or Incremental
 //	for order, err := range table.Scan[Order](ctx, snapshot, table.Where(filter.Eq("status", "paid"))) {
-//		…
+//		// …
 //	}
 //
 // # Streams
@@ -45,7 +45,7 @@
 //
 //	for delta, err := range orders.Follow(ctx, table.FollowOptions{Consumer: "billing"}) {
 //		for event, err := range table.Events[Order](ctx, delta) {
-//			…
+//			// …
 //		}
 //	}
 //
@@ -57,6 +57,7 @@
 //     Kafka, files or a database, through any [github.com/hudi-go/hudi/transform].
 //   - [github.com/hudi-go/hudi/catalog]: register a table in a Hive Metastore or in Glue.
 //   - [github.com/hudi-go/hudi/config]: every setting, with its default.
+//     [github.com/hudi-go/hudi/templates] has sets of them for usual loads.
 //   - [github.com/hudi-go/hudi/schema]: types, struct tags, Avro and Arrow schemas.
 //   - [github.com/hudi-go/hudi/filter]: conditions on rows.
 //   - [github.com/hudi-go/hudi/timeline]: instants and their metadata.
