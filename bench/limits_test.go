@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"runtime/debug"
 	"syscall"
@@ -27,18 +26,22 @@ func BenchmarkLimits(b *testing.B) {
 	testkit.Must(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: files.Max}))
 	defer func() { testkit.Must(0, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &files)) }()
 
-	large, indexed, spread := newTally(b, table.Config{}), newTally(b, table.Config{Index: table.Index{Type: table.RecordIndex}, Metadata: table.Metadata{Stats: true}}), newTally(b, table.Config{})
+	everything := table.Config{Type: table.MergeOnRead, Index: table.Index{Type: table.RecordIndex}, Metadata: table.Metadata{Stats: true}}
+	large, indexed, spread := newTally(b, table.Config{}), newTally(b, everything), newTally(b, table.Config{})
 	whole := func(i int64) workload.Order { return workload.NewOrder(i, rows, 0, false) }
 	large.within("load", func() { testkit.Must(large.BulkInsert(b.Context(), large.adding(rows, whole))) })
-	large.within("upsert", func() {
-		testkit.Must(large.Upsert(b.Context(), table.StructSeq(generated(rows/5, func(i int64) workload.Order {
+	changeFifth := func(t *tally) {
+		testkit.Must(t.Upsert(b.Context(), table.StructSeq(generated(rows/5, func(i int64) workload.Order {
 			changed := workload.NewOrder(i*7919%(rows/5)*5, rows, 1, true)
-			large.sum += changed.TS - whole(changed.ID).TS
+			t.sum += changed.TS - whole(changed.ID).TS
 			return changed
 		}))))
-	})
+	}
+	large.within("upsert", func() { changeFifth(large) })
 	large.within("sort", func() { testkit.Must(large.Cluster(b.Context(), table.ClusterBy("price"))) })
 	indexed.within("load-indexed", func() { testkit.Must(indexed.BulkInsert(b.Context(), indexed.adding(rows, whole))) })
+	indexed.within("upsert-logged", func() { changeFifth(indexed) })
+	indexed.within("compact", func() { testkit.Must(indexed.Compact(b.Context())) })
 	spread.within("partitions", func() {
 		testkit.Must(spread.Upsert(b.Context(), spread.adding(rows/10, func(i int64) workload.Order {
 			row := whole(i)
@@ -58,14 +61,6 @@ type tally struct {
 func newTally(b *testing.B, c table.Config) *tally {
 	c.Schema = table.SchemaOf[workload.Order]()
 	return &tally{Table: testkit.Must(table.Create(b.Context(), storage.Dir(b.TempDir()), c)), b: b}
-}
-
-func generated[T any](n int64, row func(int64) T) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for i := int64(0); i < n && yield(row(i), nil); {
-			i++
-		}
-	}
 }
 
 func (t *tally) adding(n int64, row func(int64) workload.Order) table.Rows {

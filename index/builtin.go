@@ -55,10 +55,15 @@ func (Bloom) Locate(ctx context.Context, search *Search) ([]Match, error) {
 func probe(ctx context.Context, search *Search, slice int) ([]int32, error) {
 	// Past this many, the file's keys will all be read anyway.
 	const worthListing = 256
+	// Each key is probed in every row group's filter, which for this many costs more than reading the group's keys.
+	const worthProbing = 16 << 10
 	keys := []int32{}
 	r, err := search.source.Open(ctx, search.Slices[slice])
 	if err != nil || r.File == nil || len(r.File.GroupsInRange(search.keys)) == 0 {
 		return keys, err
+	}
+	if search.Len() > worthProbing {
+		return nil, nil
 	}
 	filtered, err := r.File.Probe(ctx, search.keys, func(key, _ int) bool {
 		if len(keys) == 0 || keys[len(keys)-1] != int32(key) {

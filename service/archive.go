@@ -191,7 +191,7 @@ func retireReplaced(ctx context.Context, s *state.State, instants []timeline.Ins
 			}
 			name := view.Name{FileID: id.FileID, Token: view.RetiredToken, Instant: instant.Time, Extension: ".parquet"}.String()
 			var empty bytes.Buffer
-			if _, _, err := format.NewWriter(&empty, name).Close(); err != nil {
+			if _, _, err := format.NewWriter(&empty, name, nil).Close(); err != nil {
 				return err
 			}
 			if err := s.Loc.Put(ctx, id.Key(name), empty.Bytes(), storage.PutOptions{}); err != nil {

@@ -258,7 +258,7 @@ func (o options) runClustering(ctx context.Context, x *txn.Txn, groups [][]view.
 // mergeSlices writes the rows of some slices of one partition to new file groups. The rows keep their commit times.
 func mergeSlices(ctx context.Context, out *output.Output, inputs []view.Slice, by [][]int) error {
 	spans := func(yield func(column.Span, error) bool) {
-		for batch, err := range out.Source.Scan(ctx, inputs, fileslice.Scan{Columns: out.Source.Shape.Target.AllColumns()}) {
+		for batch, err := range out.Source.Scan(ctx, inputs, fileslice.Scan{Columns: out.Source.Shape.Target.AllColumns(), Frugal: true}) {
 			if err != nil {
 				yield(column.Span{}, err)
 			} else if !yield(batch.All(), nil) {

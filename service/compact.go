@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"runtime"
 	"slices"
 
 	"github.com/hudi-go/hudi/config"
@@ -229,7 +230,7 @@ func runCompaction(ctx context.Context, s *state.State, planned timeline.Instant
 	if err != nil {
 		return result, err
 	}
-	out, err := o.runTasks(ctx, x, event.PhaseCompact, slices.Collect(slices.Chunk(inputs, 1)), nil, x.Start.Props.Compaction.Tasks)
+	out, err := o.runTasks(ctx, x, event.PhaseCompact, slices.Collect(slices.Chunk(inputs, 1)), nil, compactionsAtOnce(x.Start, inputs))
 	if err != nil {
 		return result, err
 	}
@@ -241,6 +242,18 @@ func runCompaction(ctx context.Context, s *state.State, planned timeline.Instant
 }
 
 // compactSlice is a copy-on-write rewrite whose edits come from the logs.
+// compactionsAtOnce returns 0, for no limit of its own, unless the logs are large. A merge holds about thrice their size.
+func compactionsAtOnce(s *state.State, inputs []view.Slice) int {
+	largest := int64(1)
+	for _, slice := range inputs {
+		largest = max(largest, slice.Size()-slice.Base.Size)
+	}
+	if fitting := int(int64(s.Memory) / (3 * largest)); s.Props.Compaction.Tasks == 0 && fitting < 2*runtime.GOMAXPROCS(0) {
+		return max(1, fitting)
+	}
+	return s.Props.Compaction.Tasks
+}
+
 func compactSlice(ctx context.Context, out *output.Output, slice view.Slice) error {
 	old, err := out.Source.Open(ctx, slice)
 	if err != nil {

@@ -73,6 +73,7 @@ func RunTask(ctx context.Context, t *state.Table, task Task) (result TaskResult,
 	}
 	out, err := outputFor(x)
 	if err == nil {
+		defer out.Close()
 		err = task.run(ctx, out)
 	}
 	if err == nil {
@@ -113,6 +114,7 @@ func (o options) runTasks(ctx context.Context, x *txn.Txn, phase event.Phase, se
 	if err != nil {
 		return nil, err
 	}
+	defer out.Close()
 	inputs := slices.Concat(sets...)
 	progress := x.Start.Events.Track(phase, len(inputs))
 	each := func(run func(context.Context, Task) error) func(context.Context, int) error {

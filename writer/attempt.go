@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -95,6 +96,7 @@ func (w *write) begin(ctx context.Context) (*attempt, error) {
 
 func (a *attempt) close(ctx context.Context) {
 	a.Abort(ctx)
+	a.Close()
 	if a.routed.Close(); a.inserts != a.input {
 		a.inserts.Close()
 	}
@@ -108,6 +110,9 @@ func (w *write) attempt(ctx context.Context) (*Commit, error) {
 	defer a.close(ctx)
 	if w.looksUp() {
 		if err := a.locateAll(ctx); err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(a.routed.Settle(), a.inserts.Settle()); err != nil {
 			return nil, err
 		}
 	}

@@ -53,7 +53,7 @@ func (f File) columnsOf(t *schema.Type, at []int, prefix string) (stats []Column
 		case field.Type.Kind == schema.Struct:
 			stats = append(stats, f.columnsOf(field.Type, position, prefix+field.Name+".")...)
 		case !field.Type.Nested() && position[0] >= meta.Count:
-			bounds := f.written.Bounds(position)
+			bounds := f.written.Bounds.Of(position)
 			value := func(v *column.Vector) any {
 				v, _ = rows.Evolve(v, field.Type) // the file has the same type, or its bare integer
 				return rows.Value(v, 0)

@@ -3,6 +3,7 @@ package writer
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -124,21 +125,45 @@ func (a *attempt) deletes(g *groupChanges) merge.Versions {
 	return all
 }
 
-// keyedRows returns the rows that a group's edits write, and then any more, if there are any.
-func (a *attempt) keyedRows(g *groupChanges, more []column.Span) (merge.Versions, error) {
-	spans, err := spool.Collect(a.routed.Drain(window{g.Slice.GroupID, 0}))
-	if spans = append(spans, more...); err != nil || len(spans) == 0 {
-		return merge.Versions{}, err
+// keyed returns the rows that some edits write, stamped, with one for each key.
+func (a *attempt) keyed(g *groupChanges, spans []column.Span) merge.Versions {
+	if len(spans) == 0 {
+		return merge.Versions{}
 	}
 	v := a.folded(versionsOf(column.Concat(spans), a.width))
 	v.Batch = a.stamp(g.Slice.Partition).Fill(v.Batch, a.width)
-	return v, nil
+	return v
+}
+
+// logged yields the rows of a group's edits and then the inserts, a block at a time. The edits of one key are in one span.
+func (a *attempt) logged(g *groupChanges, inserts iter.Seq2[column.Span, error]) iter.Seq2[*column.Batch, error] {
+	return func(yield func(*column.Batch, error) bool) {
+		var block []column.Span
+		size := 0
+		for _, spans := range []iter.Seq2[column.Span, error]{a.routed.Drain(window{g.Slice.GroupID, 0}), inserts} {
+			for span, err := range spans {
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				if block, size = append(block, span), size+span.Size(); size >= output.BlockBytes {
+					if !yield(a.keyed(g, block).Batch, nil) {
+						return
+					}
+					block, size = nil, 0
+				}
+			}
+		}
+		if len(block) > 0 {
+			yield(a.keyed(g, block).Batch, nil)
+		}
+	}
 }
 
 // writeGroup writes a group's changes, and appends nothing.
 func (a *attempt) writeGroup(ctx context.Context, g *groupChanges) error {
 	if !g.mustRewrite {
-		return a.writeLog(ctx, g, nil)
+		return a.writeLog(ctx, g, func(func(column.Span, error) bool) {})
 	}
 	f, err := a.rewrite(ctx, g, nil)
 	if err != nil {
@@ -147,16 +172,8 @@ func (a *attempt) writeGroup(ctx context.Context, g *groupChanges) error {
 	return f.Finish(ctx)
 }
 
-func (a *attempt) writeLog(ctx context.Context, g *groupChanges, inserts []column.Span) error {
-	rows, err := a.keyedRows(g, inserts)
-	if err != nil {
-		return err
-	}
-	for _, span := range inserts {
-		g.Inserts += int64(span.Len())
-		g.InsertedKeys = append(g.InsertedKeys, span.Batch.Cols[meta.RecordKey].Slice(span.From, span.To))
-	}
-	log := output.Log{Rows: rows.Batch}
+func (a *attempt) writeLog(ctx context.Context, g *groupChanges, inserts iter.Seq2[column.Span, error]) error {
+	log := output.Log{Rows: a.logged(g, inserts)}
 	if plan := a.planned[g.Slice.GroupID]; plan.Action == timeline.Compaction {
 		log.Compaction = plan.Time
 	}
@@ -185,11 +202,11 @@ func (a *attempt) rewrite(ctx context.Context, g *groupChanges, tail []column.Sp
 	if g.byPosition {
 		edits = &editStream{attempt: a, group: g.Slice.GroupID, windows: slices.Sorted(maps.Keys(g.windows)), deleted: g.deletedAt}
 	} else {
-		rows, err := a.keyedRows(g, nil)
+		spans, err := spool.Collect(a.routed.Drain(window{g.Slice.GroupID, 0}))
 		if err != nil {
 			return nil, err
 		}
-		changes, err := old.ChangesWith(ctx, a.shape.Target.AllColumns(), rows)
+		changes, err := old.ChangesWith(ctx, a.shape.Target.AllColumns(), a.keyed(g, spans))
 		if err != nil {
 			return nil, err
 		}

@@ -125,7 +125,7 @@ func (w *write) ingest(ctx context.Context, loader *loader) error {
 		before += int64(chunk.rows)
 		progress.Add(chunk.rows)
 	}
-	return nil
+	return w.input.Settle()
 }
 
 func (w *write) keep(chunk prepared, loader *loader) error {

@@ -60,7 +60,7 @@ func (a *attempt) writeFiles(ctx context.Context) error {
 		}
 	}
 	var limit int
-	if a.inserts.HasSpilled() { // the row groups that jobs read back must fit beside what the spools still hold
+	if a.inserts.HasSpilled() || a.routed.HasSpilled() { // each job then holds the rows that it reads back, too
 		limit = max(2, a.table.Memory/(4*a.Format.GroupBytes))
 	}
 	return a.RunJobs(ctx, len(jobs), bytes, limit, func(ctx context.Context, i int) error { return jobs[i](ctx) })
@@ -159,11 +159,7 @@ func (p *placement) write(ctx context.Context) error {
 	}
 	if isBucket && len(p.hosts) > 0 && !p.hosts[0].mustRewrite && p.Operation == timeline.OpUpsert {
 		// The bucket index needs no base file to find a key, so these can wait in a log.
-		spans, err := spool.Collect(p.spans())
-		if err != nil {
-			return err
-		}
-		return p.writeLog(ctx, p.hosts[0], spans)
+		return p.logInserts(ctx, p.hosts[0])
 	}
 	write := p.stream
 	if len(p.hosts) > 0 && p.bytes <= p.Format.GroupBytes && (isBucket || p.hosts[0].Slice.Size()+int64(p.bytes+8*p.rows) <= p.Format.MaxSize*9/10) {
@@ -180,6 +176,18 @@ func (p *placement) write(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (p *placement) logInserts(ctx context.Context, g *groupChanges) error {
+	for span, err := range p.spans() {
+		if err != nil {
+			return err
+		}
+		keys := column.New(meta.Text) // a copy, which pins no rows
+		keys.AppendRange(span.Batch.Cols[meta.RecordKey], span.From, span.To)
+		g.Inserts, g.InsertedKeys = g.Inserts+int64(span.Len()), append(g.InsertedKeys, keys)
+	}
+	return p.writeLog(ctx, g, p.spans())
 }
 
 // appendTail adds a few rows to the first host, where they can share a row group with its last rows.

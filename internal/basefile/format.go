@@ -18,6 +18,7 @@ import (
 type Format struct {
 	*parquet.Layout
 	Row     *schema.Type
+	Scalars [][]int // the paths of the columns that have statistics
 	MaxSize int64
 	// A row group has at most GroupRows rows, which take at most about GroupBytes in memory.
 	GroupRows, GroupBytes int
@@ -31,7 +32,7 @@ func NewFormat(row *schema.Type, key []string, files config.Files) (*Format, err
 	if err != nil {
 		return nil, err
 	}
-	f := &Format{Layout: layout, Row: row, GroupRows: cmp.Or(files.RowGroupRows, 128<<10), overhead: layout.Overhead() + 512}
+	f := &Format{Layout: layout, Row: row, Scalars: column.ScalarPaths(row), GroupRows: cmp.Or(files.RowGroupRows, 128<<10), overhead: layout.Overhead() + 512}
 	f.identity = []int{meta.RecordKey, meta.PartitionPath}
 	// Only for one field of these types do equal keys mean equal values.
 	if path, t := row.Find(strings.Join(key, ",")); len(path) == 1 && (t.Kind == schema.Int || t.Kind == schema.Long || t.Kind == schema.String) {
@@ -97,6 +98,9 @@ func (g *Group) Size() int64 {
 	return g.Group.Size() + int64(len(g.filter)) + nameChunk + namePage*int64(g.Pages())
 }
 
+// filterBytes is about what a row adds to a bloom filter.
+const filterBytes = 8
+
 // Grouper cuts a stream of rows into row groups.
 type Grouper struct {
 	format      *Format
@@ -109,7 +113,6 @@ func (f *Format) NewGrouper() *Grouper { return &Grouper{format: f} }
 
 // Add takes more rows, and returns the groups that they complete.
 func (g *Grouper) Add(s column.Span) (full [][]column.Span) {
-	const filterBytes = 8 // for each row
 	size := func(s column.Span) int { return s.Size() + filterBytes*s.Len() }
 	for s.Len() > 0 {
 		head := column.Span{Batch: s.Batch, From: s.From, To: min(s.To, s.From+g.format.GroupRows-g.rows)}

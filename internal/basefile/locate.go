@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hudi-go/hudi/internal/bloom"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/errs"
@@ -94,6 +96,11 @@ func (r *Reader) GroupsInRange(keys *Keys) []int32 {
 // fewKeys is how many keys are cheaper to probe with small reads than with the whole filter.
 const fewKeys = 8
 
+// probedBytes bounds the memory of the whole filters that are being probed, in all of the process.
+var probedBytes = semaphore.NewWeighted(maxProbedBytes)
+
+const maxProbedBytes = 64 << 20
+
 func (r *Reader) openFilter(f parquet.File, whole bool) (*bloom.Filter, error) {
 	text := f.Value(bloomKey)
 	if text == nil || r.target.Keys != nil {
@@ -107,8 +114,15 @@ func (r *Reader) openFilter(f parquet.File, whole bool) (*bloom.Filter, error) {
 // bloom filter allows, until found returns false. The group is -1 if the filter
 // does not tell. It reports false if there is no filter.
 func (r *Reader) Probe(ctx context.Context, keys *Keys, found func(candidate, group int) bool) (filtered bool, err error) {
+	whole := keys.Candidates.Count() > fewKeys
+	if size := min(r.Rows()*filterBytes, maxProbedBytes); whole {
+		if err := probedBytes.Acquire(ctx, size); err != nil {
+			return false, err
+		}
+		defer probedBytes.Release(size)
+	}
 	err = r.with(ctx, func(f parquet.File) error {
-		filter, err := r.openFilter(f, keys.Candidates.Count() > fewKeys)
+		filter, err := r.openFilter(f, whole)
 		if filtered = filter != nil; !filtered {
 			return err
 		}

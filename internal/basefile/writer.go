@@ -2,36 +2,50 @@ package basefile
 
 import (
 	"bytes"
+	"crypto/rand"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/hudi-go/hudi/internal/bloom"
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/meta"
 	"github.com/hudi-go/hudi/internal/parquet"
+	"github.com/hudi-go/hudi/internal/spool"
+	"github.com/hudi-go/hudi/schema"
 )
 
 // Writer writes one base file.
 type Writer struct {
-	format  *Format
-	name    string
-	file    *parquet.Writer
-	filters []bloom.Row
-	size    int64
-	rows    int64
+	format *Format
+	name   string
+	id     string // in parked; names repeat across partitions
+	file   *parquet.Writer
+	parked *Filters
+	filter bloom.Joiner
+	size   int64
+	rows   int64
 }
 
+// Filters holds the bloom filters of open files until their footers are written. Each can be an eighth of its file.
+type Filters = spool.Spool[string]
+
+var letterType = &schema.Type{Kind: schema.Boolean} // a byte a row
+
 // NewWriter starts the file with the given name.
-func (f *Format) NewWriter(out io.Writer, name string) *Writer {
-	return &Writer{format: f, name: name, file: parquet.NewWriter(out, f.Layout), size: f.overhead}
+func (f *Format) NewWriter(out io.Writer, name string, parked *Filters) *Writer {
+	return &Writer{format: f, name: name, id: rand.Text(), file: parquet.NewWriter(out, f.Layout), parked: parked, size: f.overhead}
 }
 
 // Append adds a row group, and releases it.
 func (w *Writer) Append(g *Group) error {
 	if g.Rows() > 0 {
-		w.size, w.rows, w.filters = w.size+g.Size(), w.rows+int64(g.Rows()), append(w.filters, g.filter)
+		w.size, w.rows = w.size+g.Size(), w.rows+int64(g.Rows())
 		g.SetConstant(meta.FileName, w.name)
+		w.filter.Count(g.filter)
+		letters := &column.Vector{Type: letterType, Len: len(g.filter), Values: column.Values{Width: 1, Data: g.filter}}
+		if err := w.parked.Add(w.id, (&column.Batch{Len: letters.Len, Cols: []*column.Vector{letters}}).All(), false); err != nil {
+			return err
+		}
 	}
 	return w.file.Append(g.Group)
 }
@@ -42,22 +56,30 @@ func (w *Writer) HasRoom(g *Group) bool { return w.rows == 0 || w.size+g.Size() 
 // Rows returns the number of rows so far.
 func (w *Writer) Rows() int64 { return w.rows }
 
-// Close writes the footer, and returns it with the file's size.
-func (w *Writer) Close() (*parquet.Footer, int64, error) {
-	footer := w.file.Footer()
-	entries := [][2]string{{bloomTypeKey, dynamicBloom}}
-	if keys := footer.GroupBounds(keyPath).Total(); !keys.Min.IsNull(0) && boundsInUTF16(keys.Min.At(0), keys.Max.At(0)) {
-		entries = append(entries, [2]string{minKeyKey, string(keys.Min.At(0))}, [2]string{maxKeyKey, string(keys.Max.At(0))})
+// Close writes the footer, and returns the file's statistics and size.
+func (w *Writer) Close() (*column.Summary, int64, error) {
+	summary := column.Summarize(w.format.Scalars, w.file.Footer().GroupBounds)
+	entries := []parquet.Entry{parquet.ShortEntry(bloomTypeKey, dynamicBloom)}
+	if keys := summary.Of(keyPath); !keys.Min.IsNull(0) && boundsInUTF16(keys.Min.At(0), keys.Max.At(0)) {
+		entries = append(entries, parquet.ShortEntry(minKeyKey, string(keys.Min.At(0))), parquet.ShortEntry(maxKeyKey, string(keys.Max.At(0))))
 	}
+	size, text := w.filter.Join(w.filterRows)
 	// The filter comes last, so that a reader that skips it finds the rest of the footer in the file's tail.
-	text := filterTexts.Get().(*[]byte)
-	defer filterTexts.Put(text)
-	*text = bloom.Join((*text)[:0], w.filters)
-	err := w.file.Close(append(entries, [2]string{bloomKey, column.StringOf(*text)})...)
-	return footer, w.file.Size(), err
+	err := w.file.Close(append(entries, parquet.Entry{Key: bloomKey, Size: size, Value: text})...)
+	return summary, w.file.Size(), err
 }
 
-var filterTexts = sync.Pool{New: func() any { return new([]byte) }}
+func (w *Writer) filterRows(yield func(bloom.Row, error) bool) {
+	for span, err := range w.parked.Drain(w.id) {
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		if !yield(span.Batch.Cols[0].Bytes(span.From, span.To), nil) {
+			return
+		}
+	}
+}
 
 // boundsInUTF16 reports whether bounds in byte order are sure to be bounds in
 // Java's order too. The two differ only between U+E000..U+FFFF and the

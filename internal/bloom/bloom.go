@@ -6,7 +6,9 @@
 package bloom
 
 import (
+	"cmp"
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"sync"
@@ -79,29 +81,47 @@ func Build(keys ...*column.Values) Row {
 
 var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
-// Join appends the filter that has the given rows.
-func Join(text []byte, rows []Row) []byte {
-	if len(rows) == 0 {
-		rows = []Row{Build()}
+// Joiner makes the text of a filter from its rows, which it sees twice and never holds.
+type Joiner struct{ rows, firstSize, size int }
+
+// Count notes the next row.
+func (j *Joiner) Count(row Row) {
+	j.rows, j.firstSize, j.size = j.rows+1, cmp.Or(j.firstSize, len(row)), j.size+len(row)
+}
+
+// Join returns the size and the pieces of the text, given the rows that were counted.
+func (j Joiner) Join(rows iter.Seq2[Row, error]) (size int, text iter.Seq2[[]byte, error]) {
+	if j.rows == 0 {
+		empty := Build()
+		j.Count(empty)
+		rows = func(yield func(Row, error) bool) { yield(empty, nil) }
 	}
 	// Java adds no keys to a filter that it has read, so the counts only need to be plausible.
-	size, first := 0, 8*(len(rows[0])/4*3-headerSize)
-	for _, row := range rows {
-		size += len(row)
+	firstBits := 8 * (j.firstSize/4*3 - headerSize)
+	header := appendHeader(nil, firstBits)
+	for _, n := range []int{firstBits/bitsPerKey + 1, 0, j.rows} {
+		header = binary.BigEndian.AppendUint32(header, uint32(n))
 	}
-	front := appendHeader(nil, first)
-	for _, n := range []int{first/bitsPerKey + 1, 0, len(rows)} {
-		front = binary.BigEndian.AppendUint32(front, uint32(n))
+	front := []byte(base64.StdEncoding.EncodeToString(append(header, 0xff, 0xff)))
+	return len(front) + j.size, func(yield func([]byte, error) bool) {
+		closing := front // what is yet to be yielded
+		for row, err := range rows {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(closing, nil) || !yield(row[:len(row)-4], nil) {
+				return
+			}
+			closing = row[len(row)-4:]
+		}
+		// No row follows the last, so its closing two bytes go.
+		yield([]byte(base64.StdEncoding.EncodeToString([]byte{firstByte(closing)})), nil)
 	}
-	text = append(column.Grow(text, size+2*dynamicSize), base64.StdEncoding.EncodeToString(append(front, 0xff, 0xff))...)
-	for _, row := range rows {
-		text = append(text, row...)
-	}
-	// No row follows the last, so its closing two bytes go.
-	closing := text[len(text)-4:]
-	base64.StdEncoding.Encode(closing, []byte{sextets[closing[0]]<<2 | sextets[closing[1]]>>4})
-	return text
 }
+
+// firstByte decodes the start of some base64 text.
+func firstByte(text []byte) byte { return sextets[text[0]]<<2 | sextets[text[1]]>>4 }
 
 // modulus takes remainders without dividing (Lemire, Kaser and Kurz, 2019).
 type modulus struct{ inverse, divisor uint64 }

@@ -122,4 +122,17 @@ func BenchmarkBuild(b *testing.B) {
 	}
 }
 
-func joined(rows []Row) string { return string(Join(nil, rows)) }
+func joined(rows []Row) (text string) {
+	var j Joiner
+	for _, row := range rows {
+		j.Count(row)
+	}
+	size, pieces := j.Join(func(yield func(Row, error) bool) {
+		for i := 0; i < len(rows) && yield(rows[i], nil); i++ {
+		}
+	})
+	for piece := range pieces {
+		text += string(piece)
+	}
+	return text[:size]
+}

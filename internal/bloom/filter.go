@@ -150,7 +150,7 @@ func (f *Filter) Split() []Row {
 	}
 	last := bytes.Clone(rows[len(rows)-1])
 	closing := last[len(last)-4:]
-	base64.StdEncoding.Encode(closing, []byte{sextets[closing[0]]<<2 | sextets[closing[1]]>>4, 0xff, 0xff})
+	base64.StdEncoding.Encode(closing, []byte{firstByte(closing), 0xff, 0xff})
 	rows[len(rows)-1] = last
 	return rows
 }

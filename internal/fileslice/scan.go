@@ -23,6 +23,8 @@ type Scan struct {
 	Keys    *basefile.Keys       // nil keeps all keys
 	// Incremental allows a logged row to come once, even if it replaces several of one key.
 	Incremental bool
+	// Frugal reads little ahead, for a consumer that is slower than decoding.
+	Frugal bool
 }
 
 type scanTask = parallel.Task[*column.Batch]
@@ -30,8 +32,10 @@ type scanTask = parallel.Task[*column.Batch]
 // Scan yields the live rows of the slices, in their order, decoding ahead on all
 // cores. Batches are never empty, and have the stored layout with just the scan's columns.
 func (s Source) Scan(ctx context.Context, all []view.Slice, scan Scan) iter.Seq2[*column.Batch, error] {
-	const batchesAhead = 8
-	workers := runtime.GOMAXPROCS(0)
+	workers, batchesAhead := runtime.GOMAXPROCS(0), 8
+	if scan.Frugal {
+		batchesAhead = 1
+	}
 	planners := func(yield func(parallel.Task[scanTask], error) bool) {
 		for _, slice := range all {
 			if !yield(func(ctx context.Context, emit func(scanTask) bool) error { return s.plan(ctx, slice, scan, emit) }, nil) {

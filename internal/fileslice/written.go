@@ -15,8 +15,8 @@ import (
 // Written is a finished file.
 type Written struct {
 	timeline.WriteStat
-	// Bounds returns the statistics of the scalar at a path of the stored layout. It is nil for a log of deletes alone, and gives no zone for a file that another process wrote.
-	Bounds func(path []int) column.Bounds
+	// Bounds is nil for a log of deletes alone, and empty for a file that another process wrote.
+	Bounds *column.Summary
 	// The keys that the commit inserted are those from FirstAppended on in a base file, and InsertedKeys.
 	FirstAppended             int64
 	InsertedKeys, DeletedKeys []*column.Vector

@@ -79,7 +79,7 @@ func (w *statsWriter) freshFile(file fileslice.Written) *dataFile {
 	f := newDataFile(slice.GroupID, slice.Files()[0], len(w.ofFiles))
 	for i, c := range w.ofFiles {
 		if f.bounds[i] = noRows(c.Type); file.Bounds != nil {
-			f.bounds[i] = file.Bounds(c.path)
+			f.bounds[i] = file.Bounds.Of(c.path)
 		}
 	}
 	return f

@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/hudi-go/hudi/internal/column"
@@ -13,7 +14,7 @@ import (
 
 // Log is what one commit logs for one file group. No key is both written and deleted.
 type Log struct {
-	Rows *column.Batch // with every column but the file name; may be nil
+	Rows iter.Seq2[*column.Batch, error] // with every column but the file name
 	// Deleted has the keys to delete, and Ordering their ordering values, if they have any. Both may be nil.
 	Deleted, Ordering *column.Vector
 	// Compaction is the time of the compaction that is pending for the group, if one is.
@@ -43,9 +44,11 @@ func (o *Output) WriteLog(ctx context.Context, slice view.Slice, log Log, w Writ
 	}
 	w.LogFiles = append(w.LogFiles, name.String())
 	var buffer []byte
-	err = o.eachBlock(slice, log, func(block *logfile.Block) error {
+	err = o.eachBlock(slice, log, func(block *logfile.Block, rows *column.Batch) error {
 		buffer = block.Append(buffer[:0])
-		w.Size += int64(len(buffer))
+		if w.Size += int64(len(buffer)); rows != nil {
+			w.Rows, w.Bounds = w.Rows+int64(rows.Len), o.widened(w.Bounds, rows)
+		}
 		_, err := sink.Write(buffer)
 		return err
 	})
@@ -55,30 +58,36 @@ func (o *Output) WriteLog(ctx context.Context, slice view.Slice, log Log, w Writ
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", w.Path, err)
 	}
-	if log.Rows != nil {
-		w.Rows = int64(log.Rows.Len)
-		w.Bounds = func(path []int) column.Bounds {
-			if path[0] == meta.FileName {
-				return column.EachRow(column.Repeat(meta.Text, slice.FileID, log.Rows.Len)).Total()
-			}
-			return column.EachRow(log.Rows.Field(path)).Total()
-		}
-	}
 	o.add(w)
 	return nil
 }
 
-func rowsPerBlock(rows *column.Batch) int {
-	const blockBytes = 16 << 20
-	return 1 + blockBytes*rows.Len/(1+rows.All().Size())
+// widened returns the statistics of some more rows together with those so far, which may be nil.
+func (o *Output) widened(earlier *column.Summary, rows *column.Batch) *column.Summary {
+	return column.Summarize(o.Format.Scalars, func(path []int) column.Bounds {
+		bounds := column.EachRow(rows.Field(path))
+		if earlier != nil {
+			return bounds.Total().With(earlier.Of(path))
+		}
+		return bounds
+	})
 }
 
-func (o *Output) eachBlock(slice view.Slice, log Log, write func(*logfile.Block) error) (err error) {
+// BlockBytes is what the rows of a log block should take in memory. A batch of over twice that is cut.
+const BlockBytes = 8 << 20
+
+func rowsPerBlock(rows *column.Batch) int { return 1 + 2*BlockBytes*rows.Len/(1+rows.All().Size()) }
+
+// eachBlock encodes a log. It gives write the rows of each block but that of the deletes.
+func (o *Output) eachBlock(slice view.Slice, log Log, write func(*logfile.Block, *column.Batch) error) error {
 	shape := o.Source.Shape
-	if log.Rows != nil {
-		step := rowsPerBlock(log.Rows)
-		for from := 0; from < log.Rows.Len && err == nil; from += step {
-			rows := log.Rows.Slice(from, min(from+step, log.Rows.Len))
+	for all, err := range log.Rows {
+		if err != nil {
+			return err
+		}
+		step := rowsPerBlock(all)
+		for from := 0; from < all.Len; from += step {
+			rows := all.Slice(from, min(from+step, all.Len))
 			rows.Cols = slices.Clone(rows.Cols)
 			rows.Cols[meta.FileName] = column.Repeat(meta.Text, slice.FileID, rows.Len)
 			var block *logfile.Block
@@ -88,12 +97,15 @@ func (o *Output) eachBlock(slice view.Slice, log Log, write func(*logfile.Block)
 				block, err = logfile.AvroBlock(o.Instant.Time, shape.LogSchemaText(), rows)
 			}
 			if err == nil {
-				err = write(block)
+				err = write(block, rows)
+			}
+			if err != nil {
+				return err
 			}
 		}
 	}
-	if err != nil || log.Deleted == nil {
-		return err
+	if log.Deleted == nil {
+		return nil
 	}
-	return write(logfile.DeleteBlock(o.Instant.Time, shape.LogSchemaText(), slice.Partition, log.Deleted, log.Ordering))
+	return write(logfile.DeleteBlock(o.Instant.Time, shape.LogSchemaText(), slice.Partition, log.Deleted, log.Ordering), nil)
 }

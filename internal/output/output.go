@@ -18,6 +18,7 @@ import (
 	"github.com/hudi-go/hudi/internal/column"
 	"github.com/hudi-go/hudi/internal/fileslice"
 	"github.com/hudi-go/hudi/internal/parallel"
+	"github.com/hudi-go/hudi/internal/spool"
 	"github.com/hudi-go/hudi/internal/state"
 	"github.com/hudi-go/hudi/internal/txn"
 	"github.com/hudi-go/hudi/internal/view"
@@ -33,6 +34,7 @@ type Output struct {
 	// Workers is how many row groups of one file are encoded at once.
 	Workers int
 
+	filters *basefile.Filters
 	mu      sync.Mutex
 	written []Written
 }
@@ -40,11 +42,15 @@ type Output struct {
 // Written is a finished file.
 type Written = fileslice.Written
 
-// New returns the output of a transaction that writes files of the given shape.
+// New returns the output of a transaction that writes files of the given shape. The caller must Close it.
 func New(x *txn.Txn, shape *state.Shape) (*Output, error) {
 	format, err := shape.Format()
-	return &Output{Txn: x, Source: fileslice.Source{State: x.Start, Shape: shape}, Format: format, Workers: runtime.GOMAXPROCS(0)}, err
+	source := fileslice.Source{State: x.Start, Shape: shape}
+	return &Output{Txn: x, Source: source, Format: format, Workers: runtime.GOMAXPROCS(0), filters: spool.New[string](x.Start.Share(8))}, err
 }
+
+// Close frees what is needed only while files are being written.
+func (o *Output) Close() { o.filters.Close() }
 
 // RunJobs does n jobs, which come to about the given bytes, and shares the cores among them.
 func (o *Output) RunJobs(ctx context.Context, n int, bytes int64, limit int, do func(ctx context.Context, i int) error) error {
@@ -69,7 +75,7 @@ func (o *Output) add(w Written) {
 
 // Add takes in a base file that a guest of the transaction wrote.
 func (o *Output) Add(stat timeline.WriteStat) {
-	o.add(Written{WriteStat: stat, Bounds: func([]int) column.Bounds { return column.Bounds{} }})
+	o.add(Written{WriteStat: stat, Bounds: new(column.Summary)})
 }
 
 // AdoptAdded is the transaction's Adopt, for those files.
@@ -161,7 +167,7 @@ func (o *Output) create(ctx context.Context, previous view.Slice) (*File, error)
 		return nil, err
 	}
 	stat := timeline.WriteStat{FileID: previous.FileID, Partition: previous.Partition, Path: previous.Key(name.String()), PrevCommit: cmp.Or(previous.Instant, "null")}
-	return &File{o.Format.NewWriter(sink, name.String()), Written{WriteStat: stat}, o, sink, nil}, nil
+	return &File{o.Format.NewWriter(sink, name.String(), o.filters), Written{WriteStat: stat}, o, sink, nil}, nil
 }
 
 // Rewrite starts the next base file of a group with the rows of its slice, edited, and then the tail.
@@ -189,15 +195,15 @@ func (f *File) Abort() { f.sink.Abort() }
 // Finish ends the file and adds it to the output.
 func (f *File) Finish(ctx context.Context) error {
 	defer f.Abort()
-	footer, size, err := f.Close()
+	summary, size, err := f.Close()
 	if err == nil {
 		err = f.sink.Close()
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", f.Path, err)
 	}
-	f.WriteStat.Rows, f.Size, f.Inserts = footer.Rows(), size, f.Inserts+footer.Rows()-f.FirstAppended
-	f.Bounds = func(path []int) column.Bounds { return footer.GroupBounds(path).Total() }
+	f.WriteStat.Rows, f.Size, f.Inserts = f.Rows(), size, f.Inserts+f.Rows()-f.FirstAppended
+	f.Bounds = summary
 	if f.replaces != nil && f.output.Source.Shape.Props.CDC != "" {
 		if err := f.logChanges(ctx); err != nil {
 			return err

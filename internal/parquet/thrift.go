@@ -18,10 +18,6 @@ func appendThrift(dst []byte, value any) []byte {
 	return append(dst, encoded...)
 }
 
-func encodeThrift(out io.Writer, value any) error {
-	return thrift.NewEncoder(compact.NewWriter(out)).Encode(value)
-}
-
 // unmarshal decodes the struct at the start of data, and returns its length.
 // Byte slices in the result point into data.
 func unmarshal(data []byte, into any) (int, error) {

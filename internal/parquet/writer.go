@@ -2,13 +2,13 @@ package parquet
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"iter"
 
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/hudi-go/hudi/internal/column"
 )
 
 // createdBy marks the files that can be patched. It has the form that
@@ -17,7 +17,7 @@ const createdBy = "hudi-go version 1.0.0 (build 1)"
 
 // gregorian is how a file tells Spark that its old dates are not Julian. Without
 // it Spark refuses any date before 1582 or timestamp before 1900, such as Go's zero time.
-var gregorian = [2]string{"org.apache.spark.version", "3.5.0"}
+var gregorian = ShortEntry("org.apache.spark.version", "3.5.0")
 
 // Writer assembles row groups into a file.
 type Writer struct {
@@ -104,9 +104,20 @@ func (w *Writer) Footer() *Footer {
 	return f
 }
 
-// Close writes the page index and the footer, with the given pairs of key and
-// value. It does not close the underlying writer.
-func (w *Writer) Close(entries ...[2]string) error {
+// Entry is a pair in a file's footer. Its value comes in pieces, so that a long one need not be in memory.
+type Entry struct {
+	Key   string
+	Size  int
+	Value iter.Seq2[[]byte, error]
+}
+
+// ShortEntry returns an entry whose value is at hand.
+func ShortEntry(key, value string) Entry {
+	return Entry{key, len(value), func(yield func([]byte, error) bool) { yield([]byte(value), nil) }}
+}
+
+// Close writes the page index and the footer. It does not close the underlying writer.
+func (w *Writer) Close(entries ...Entry) error {
 	var buffer []byte
 	w.eachChunk(func(c *format.ColumnChunk, pages []pageInfo) {
 		if index := columnIndexOf(pages); index != nil {
@@ -120,27 +131,42 @@ func (w *Writer) Close(entries ...[2]string) error {
 		c.OffsetIndexOffset, c.OffsetIndexLength = w.size, int32(len(buffer))
 		w.write(buffer)
 	})
-	for _, entry := range append([][2]string{gregorian}, entries...) {
-		w.meta.KeyValueMetadata = append(w.meta.KeyValueMetadata, format.KeyValue{Key: entry[0], Value: entry[1]})
-	}
 	start := w.size
-	if err := encodeThrift(writerFunc(w.write), &w.meta); err != nil {
+	if err := w.writeFooter(append([]Entry{gregorian}, entries...)); err != nil {
 		return err
 	}
 	w.write(append(binary.LittleEndian.AppendUint32(nil, uint32(w.size-start)), magic...))
-	w.meta.KeyValueMetadata = nil
 	return w.out.Flush()
 }
 
-type writerFunc func([]byte)
-
-func (f writerFunc) Write(p []byte) (int, error) {
-	f(p)
-	return len(p), nil
+// writeFooter encodes the footer with a mark for each entry's value, and writes the values in their places.
+func (w *Writer) writeFooter(entries []Entry) error {
+	const mark = "\x00value\x00"
+	meta := w.meta
+	for _, entry := range entries {
+		meta.KeyValueMetadata = append(meta.KeyValueMetadata, format.KeyValue{Key: entry.Key, Value: mark})
+	}
+	// Statistics come before the entries, and may hold anything. Nothing of the user's comes after.
+	encoded := append([]byte{byte(len(mark))}, mark...)
+	parts := bytes.Split(appendThrift(nil, &meta), encoded)
+	first := len(parts) - len(entries)
+	w.write(bytes.Join(parts[:first], encoded))
+	for i, entry := range entries {
+		w.write(binary.AppendUvarint(nil, uint64(entry.Size)))
+		end := w.size + int64(entry.Size)
+		for piece, err := range entry.Value {
+			if err != nil {
+				return err
+			}
+			w.write(piece)
+		}
+		if w.size != end {
+			return fmt.Errorf("the footer's entry %s is not of the size that it declared", entry.Key)
+		}
+		w.write(parts[first+i])
+	}
+	return nil
 }
-
-// WriteString spares the bloom filter a copy.
-func (f writerFunc) WriteString(s string) (int, error) { return f.Write(column.View(s)) }
 
 func (w *Writer) eachChunk(visit func(*format.ColumnChunk, []pageInfo)) {
 	leaves := len(w.layout.tree.leaves)

@@ -26,6 +26,10 @@ func Shards(spans iter.Seq2[column.Span, error], by, n int, limits Limits) iter.
 				return
 			}
 		}
+		if err := shards.Settle(); err != nil {
+			yield(nil, err)
+			return
+		}
 		for _, shard := range shards.Keys() {
 			if !yield(Load(shards.Drain(shard))) {
 				return

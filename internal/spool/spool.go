@@ -82,16 +82,12 @@ func (s *Spool[K]) Add(key K, span column.Span, borrowed bool) error {
 	return nil
 }
 
-// spill writes out the largest bins until half the budget is free.
+// spill writes out every bin, since rows that stayed would pin the batches that they share with the others.
 func (s *Spool[K]) spill() error {
-	bins := make([]*bin, len(s.keys))
-	for i, key := range s.keys {
-		bins[i] = s.bins[key]
-	}
-	slices.SortFunc(bins, func(a, b *bin) int { return cmp.Compare(b.held, a.held) })
-	for _, b := range bins {
-		if s.held <= s.limits.Memory/2 {
-			break
+	for _, key := range s.keys {
+		b := s.bins[key]
+		if b.held == 0 {
+			continue
 		}
 		for _, span := range b.spans {
 			written, err := s.file.write(span)
@@ -104,6 +100,16 @@ func (s *Spool[K]) spill() error {
 		b.spans, b.open = nil, nil
 	}
 	return s.file.flush()
+}
+
+// Settle says that the spool is full. If it has had to spill, the rest follows, which leaves its memory to whatever reads it.
+func (s *Spool[K]) Settle() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file.size == 0 {
+		return nil
+	}
+	return s.spill()
 }
 
 // Keys returns the bins in the order of their first rows.

@@ -75,7 +75,7 @@ func New(loc storage.Location, o Options) *Table {
 		o.Lock = lock.Auto{Now: o.Now}
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	o.Memory, o.WriterTimeout = cmp.Or(o.Memory, 256<<20), cmp.Or(o.WriterTimeout, 2*time.Minute)
+	o.Memory, o.WriterTimeout = cmp.Or(o.Memory, 192<<20), cmp.Or(o.WriterTimeout, 2*time.Minute)
 	return &Table{Options: o, Loc: loc, Meta: &metatable.Table{Loc: loc}, Writing: make(chan struct{}, 1), refreshing: make(chan struct{}, 1)}
 }
 
