@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/internal/testkit"
@@ -21,8 +20,6 @@ const header = `// Code generated from the properties files by go generate. DO N
 package templates
 
 import (
-	"time"
-
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -30,13 +27,18 @@ import (
 
 // The functions are generated because translating at run time would link every source of the streamer.
 func TestTheFunctionsMatchTheProperties(t *testing.T) {
-	code := header
-	for _, file := range testkit.Must(filepath.Glob("*.properties")) {
+	settingsOf := func(file string) reflect.Value {
 		var settings config.Config
 		check(t, loadJob(t, file, "unused", "unused").Streamer.Configure(&settings))
+		return reflect.ValueOf(settings)
+	}
+	empty := filepath.Join(t.TempDir(), "empty.properties")
+	check(t, os.WriteFile(empty, nil, 0o666))
+	code := header
+	for _, file := range testkit.Must(filepath.Glob("*.properties")) {
 		comment := commentOf(file)
 		code += fmt.Sprintf("\n%sfunc %s(s *schema.Schema) config.Config {\n\tc := config.Config{Schema: s}\n%s\treturn c\n}\n",
-			comment, strings.Fields(comment)[1], assignments("c", reflect.ValueOf(settings)))
+			comment, strings.Fields(comment)[1], assignments("c", settingsOf(file), settingsOf(empty)))
 	}
 	if *update {
 		check(t, os.WriteFile("templates.go", []byte(code), 0o666))
@@ -56,15 +58,14 @@ func commentOf(file string) (comment string) {
 	return comment
 }
 
-func assignments(name string, value reflect.Value) (code string) {
+// assignments leaves out what any job sets, which is no part of a template.
+func assignments(name string, value, usual reflect.Value) (code string) {
 	switch {
-	case value.IsZero():
+	case reflect.DeepEqual(value.Interface(), usual.Interface()):
 	case value.Kind() == reflect.Struct:
 		for field, part := range value.Fields() {
-			code += assignments(name+"."+field.Name, part)
+			code += assignments(name+"."+field.Name, part, usual.FieldByIndex(field.Index))
 		}
-	case value.Type() == reflect.TypeFor[time.Duration]():
-		code = fmt.Sprintf("\t%s = %d * time.Second\n", name, time.Duration(value.Int())/time.Second)
 	default:
 		code = fmt.Sprintf("\t%s = %#v\n", name, value)
 	}

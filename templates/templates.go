@@ -3,8 +3,6 @@
 package templates
 
 import (
-	"time"
-
 	"github.com/hudi-go/hudi/config"
 	"github.com/hudi-go/hudi/schema"
 )
@@ -15,8 +13,6 @@ func BulkLoad(s *schema.Schema) config.Config {
 	c := config.Config{Schema: s}
 	c.Type = "COPY_ON_WRITE"
 	c.Files.SmallSize = -1
-	c.Retention.Commits = 10
-	c.Retention.Age = 900 * time.Second
 	return c
 }
 
@@ -26,8 +22,6 @@ func FrequentUpdates(s *schema.Schema) config.Config {
 	c := config.Config{Schema: s}
 	c.Type = "MERGE_ON_READ"
 	c.Compaction.Commits = 10
-	c.Retention.Commits = 10
-	c.Retention.Age = 900 * time.Second
 	return c
 }
 
@@ -37,7 +31,5 @@ func RareUpdates(s *schema.Schema) config.Config {
 	c := config.Config{Schema: s}
 	c.Type = "COPY_ON_WRITE"
 	c.Files.Codec = "zstd"
-	c.Retention.Commits = 10
-	c.Retention.Age = 900 * time.Second
 	return c
 }

@@ -161,3 +161,11 @@ func TestABulkLoadJobSortsByKey(t *testing.T) {
 		t.Errorf("%s left %v", commit.Operation, s.scan(t))
 	}
 }
+
+func TestATemplateLeavesTheRetentionOpen(t *testing.T) {
+	settings := templates.FrequentUpdates(table.SchemaOf[row]())
+	settings.Retention.FileVersions = 3
+	if got := create(t, t.TempDir(), settings).Config().Retention; got != (table.Retention{FileVersions: 3}) {
+		t.Errorf("the retention is %+v", got)
+	}
+}
