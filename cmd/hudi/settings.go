@@ -67,6 +67,16 @@ func defineSettings(cmd *cobra.Command, groups ...[]setting) *settings {
 	return s
 }
 
+// presume takes the flags that were not given to have been, with whatever values c sets.
+func (s *settings) presume(c table.Config) {
+	for _, flag := range s.flags {
+		if defined := s.cmd.Flag(flag.flagName()); !defined.Changed && !flag.agrees(&c, &table.Config{}) {
+			flag.assign(&s.given, &c)
+			defined.Changed = true
+		}
+	}
+}
+
 // differing returns the flags that were given, and with another value than c has.
 func (s *settings) differing(c table.Config) (flags []setting) {
 	for _, flag := range s.flags {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +19,7 @@ import (
 	"github.com/hudi-go/hudi/schema"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
+	"github.com/hudi-go/hudi/templates"
 )
 
 type operation string
@@ -35,13 +38,17 @@ var operations = map[operation]func(*table.Table, context.Context, table.Rows, .
 	opDelete: (*table.Table).Delete, opOverwrite: (*table.Table).OverwritePartitions, opOverwriteTable: (*table.Table).OverwriteTable,
 }
 
+var templateByName = map[string]func(*schema.Schema) table.Config{
+	"frequent-updates": templates.FrequentUpdates, "rare-updates": templates.RareUpdates, "bulk-load": templates.BulkLoad,
+}
+
 // write is one run of the write command.
 type write struct {
 	cmd *cobra.Command
 
 	op                            operation
 	identity, storage, unrecorded *settings
-	schemaFile                    string
+	schemaFile, template          string
 	sortBy                        []string
 	metadata                      map[string]string
 	allowMissing                  bool
@@ -61,6 +68,7 @@ A FILE of - is standard input. Text files may be gzipped.
 The first write creates the table from its flags, with the schema of --schema or else of the files.
 Later writes need none of those flags. If a write fails, nothing is committed.`,
 		Example: `  hudi write orders orders.csv --key id --partition day --ordering ts
+  hudi write orders orders.csv --key id --template frequent-updates --retain-hours 48
   hudi write orders changes-*.jsonl.gz
   hudi write orders cancelled.csv --op delete
   hudi write events e.parquet --op bulk_insert --partition at --time-format yyyy/MM/dd
@@ -79,7 +87,10 @@ Later writes need none of those flags. If a write fails, nothing is committed.`,
 	boolean.define(cmd, &w.allowMissing, "allow-missing-fields", "let an upsert lack nullable columns, and erase their stored values")
 	defineMetadata(cmd, &w.metadata)
 	w.inputs.define(cmd)
-	w.identity, w.storage, w.unrecorded = defineSettings(cmd, identityFlags), defineSettings(cmd, storageFlags), defineSettings(cmd, unrecordedFlags)
+	w.identity, w.unrecorded = defineSettings(cmd, identityFlags), defineSettings(cmd, unrecordedFlags)
+	oneOf("NAME", slices.Collect(maps.Keys(templateByName))...).define(cmd, &w.template, "template",
+		"frequent-updates, rare-updates or bulk-load: sets those of the\nflags below that suit such a load, unless they are given")
+	w.storage = defineSettings(cmd, storageFlags, retentionFlags, upkeepFlags)
 	cmd.Flags().Lookup("cdc").NoOptDefVal = "before_after"
 	return cmd
 }
@@ -101,6 +112,9 @@ func defineMetadata(cmd *cobra.Command, entries *map[string]string) {
 }
 
 func (w *write) run(ctx context.Context, loc storage.Location, files []string) (err error) {
+	if w.template != "" {
+		w.storage.presume(templateByName[w.template](nil))
+	}
 	if w.schemaFile != "" {
 		if w.schema, err = readSchema(w.schemaFile); err != nil {
 			return err

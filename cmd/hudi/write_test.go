@@ -120,6 +120,29 @@ func TestCreationFlags(t *testing.T) {
 	sh.equal(sh.commit("write orders orders.csv --key ID --partition day --ordering ts "+flags).Updates, 3)
 }
 
+func TestEachTemplateGivesTheSettingsOfItsFunction(t *testing.T) {
+	for name, template := range templateByName {
+		t.Run(name, func(t *testing.T) {
+			sh, _ := withOrders(t, "--template "+name)
+			got, want := decoded[table.Config](sh, "configure orders"), template(nil)
+			sh.equal([]any{got.Type, got.Files, got.Compaction, got.Clustering, got.Retention, got.Metadata},
+				[]any{want.Type, want.Files, want.Compaction, want.Clustering, want.Retention, want.Metadata})
+			sh.ok("write orders orders.csv --template " + name)
+		})
+	}
+}
+
+func TestServiceFlagsCreateATableAndBeatItsTemplate(t *testing.T) {
+	const flags = "--compact-commits 3 --template frequent-updates --retain-versions 2 --clustering manual"
+	sh, _ := withOrders(t, flags)
+	c := decoded[table.Config](sh, "configure orders")
+	sh.equal([]any{c.Type, c.Compaction.Commits, c.Retention, c.Clustering.Mode}, []any{table.MergeOnRead, 3, table.Retention{FileVersions: 2}, table.Manual})
+	sh.ok("write orders orders.csv " + flags)
+	sh.fails("write orders orders.csv --retain-versions 5", "on the table it is 2: change it with hudi configure")
+	sh.fails("write orders orders.csv --template rare-updates", "--table-type is cow, but on the table it is mor")
+	sh.fails("write other orders.csv --template fast", "use one of bulk-load, frequent-updates, rare-updates")
+}
+
 func TestTimePartitions(t *testing.T) {
 	sh := newShell(t)
 	sh.file("a.csv", "id,at\n1,1706745000\n")
