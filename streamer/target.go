@@ -53,8 +53,17 @@ func (r *run) reconfigure(ctx context.Context, traits source.Traits) error {
 	if err := r.configure(&wanted, traits); err != nil || reflect.DeepEqual(stored, wanted) {
 		return err
 	}
-	r.Logger.InfoContext(ctx, "changing the table's settings")
+	r.Logger.InfoContext(ctx, "changing the table's settings", "settings", changedSettings(stored, wanted))
 	return r.table.Configure(ctx, func(c *table.Config) { wanted.Schema, *c = c.Schema, wanted })
+}
+
+func changedSettings(from, to table.Config) (names []string) {
+	for field, value := range reflect.ValueOf(from).Fields() {
+		if !reflect.DeepEqual(value.Interface(), reflect.ValueOf(to).FieldByIndex(field.Index).Interface()) {
+			names = append(names, field.Name)
+		}
+	}
+	return names
 }
 
 // prepareTarget creates the table if need be, and refuses rows that could not be written to it.

@@ -162,3 +162,17 @@ func TestStreamLosesNothingWhileItLearnsTheSchema(t *testing.T) {
 		})
 	}
 }
+
+func TestStreamSaysHowToFollowALoadWithDebezium(t *testing.T) {
+	j := withTopic(t, tutorialKafka, "hoodie.streamer.source.dfs.root=in", "hoodie.datasource.write.partitionpath.field=day")
+	j.file("in/orders.csv", ordersCSV)
+	j.streams("--source-class CsvDFSSource --op BULK_INSERT")
+	j.send(`{"op":"u","after":{"id":1,"status":"paid","total":19.99,"ts":11,"day":"mon"}}`, `{"op":"d","before":{"id":2}}`)
+	const source, format, afresh = "--source-class JsonKafkaSource ", "--hoodie-conf format=debezium-json ", "--ignore-checkpoint loaded "
+	j.fails(stream+format, "only from Kafka: give --source-class JsonKafkaSource")
+	j.fails(stream+"--source-class PostgresDebeziumSource", "the table has event_time: use JsonKafkaSource with format=debezium-json")
+	j.fails(stream+source+format, "give --ignore-checkpoint")
+	j.fails(stream+source+afresh, "set format=debezium-json")
+	j.mentions(j.streams(source+format+afresh), "settings=[Index]")
+	j.reads("orders --columns id,status", "1,paid", "3,new")
+}

@@ -115,6 +115,9 @@ func (j *JSON) warn(path string) {
 	}
 	j.warned[path] = true
 	j.Logger.Warn("messages have a field that the schema lacks; it is skipped", "field", path)
+	if path == "after" || path == "payload" {
+		j.Logger.Warn("if the messages are Debezium's events, set format=debezium-json (in Go, use debezium.Decoder)")
+	}
 }
 
 func framed(value []byte) bool {

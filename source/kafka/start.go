@@ -17,7 +17,11 @@ func (s *Source) start(ctx context.Context, r source.Request, b bounds) (next of
 	if text == "" {
 		return s.reset(ctx, b)
 	}
-	if !r.Given || kind == typeString || strings.Contains(text, ",") {
+	if !r.Given && !strings.Contains(text, ",") {
+		return nil, "", permanent{errs.New(errs.Invalid,
+			"the table's checkpoint %q is not of the form %s,0:4,1:9: if the table had another source, give --ignore-checkpoint", text, s.options.Topic)}
+	}
+	if kind == typeString || strings.Contains(text, ",") {
 		if next, err = parseCheckpoint(text, s.options.Topic); err != nil {
 			return nil, "", permanent{err}
 		}

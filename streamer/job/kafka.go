@@ -129,6 +129,11 @@ func (j *Job) decoder() source.Decoder {
 		usual = &format.Avro{Registry: schemas}
 	}
 	decoder := choice(s, usual, byFormat(), "value.format", "format")
+	for _, key := range []string{"value.format", "format"} {
+		if given := s.given[key]; s.idle && given != nil && strings.Contains(strings.ToLower(given.Value), "debezium") {
+			given.refuse("Debezium's events are read only from Kafka: give %s JsonKafkaSource or AvroKafkaSource", sourceFlag)
+		}
+	}
 	s.within(choice(s, false, map[string]bool{"kafka": false, "upsert-kafka": true, "hudi": false}, "connector"), func() {
 		keys := byFormat()
 		maps.DeleteFunc(keys, func(name string, _ source.Decoder) bool { return strings.HasPrefix(name, "debezium") })

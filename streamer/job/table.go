@@ -153,14 +153,15 @@ func (j *Job) merging() change {
 	}, "--payload-class", writeKey+"payload.class", "hoodie.compaction.payload.class", "payload.class", "write.payload.class")
 	rule = cmp.Or(rule, choice(s, "", map[string]config.MergeRule{"EVENT_TIME_ORDERING": table.EventTime, "COMMIT_TIME_ORDERING": table.CommitTime, "CUSTOM": rule},
 		"--merge-mode", "--record-merge-mode", "hoodie.write.record.merge.mode", "hoodie.record.merge.mode"))
-	switch j.sourceClass() {
-	case "PostgresDebeziumSource":
-		rule = cmp.Or(rule, config.PostgresDebezium)
-	case "MysqlDebeziumSource":
-		rule = cmp.Or(rule, config.MySQLDebezium)
-	}
+	class := j.sourceClass()
+	ofSource := map[string]config.MergeRule{"PostgresDebeziumSource": config.PostgresDebezium, "MysqlDebeziumSource": config.MySQLDebezium}[class]
+	rule = cmp.Or(rule, ofSource)
 	unordered := slices.Contains(ordering, "no_precombine") || rule == config.PostgresDebezium || rule == config.MySQLDebezium // whose rule has its own
 	return func(c *table.Config, isNew bool) error {
+		if ofSource != "" && rule == ofSource && c.Merge != "" && c.Merge != rule {
+			return errs.New(errs.Invalid, "%s needs the merge rule %s, but the table has %s: use JsonKafkaSource with format=debezium-json, "+
+				"or AvroKafkaSource with format=debezium-avro-confluent", class, rule, c.Merge)
+		}
 		if c.Merge = cmp.Or(rule, c.Merge); !isNew && c.Merge == "" { // version 6 need not record HoodieStreamer's default
 			c.Merge = table.CommitTime
 		}
