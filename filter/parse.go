@@ -14,7 +14,7 @@ import (
 //
 // It knows =, !=, <>, <, <=, >, >=, [NOT] IN, [NOT] BETWEEN, IS [NOT] NULL, AND,
 // OR and NOT. Text goes in single quotes, as do dates and times; a field name may
-// go in double quotes or backticks.
+// go in double quotes or backticks. Empty text is an error: to keep every row, use the zero [Expr].
 func Parse(text string) (Expr, error) {
 	p := parser{rest: text}
 	p.advance()

@@ -144,7 +144,7 @@ func Get[T any](ctx context.Context, s *Snapshot, key ...any) (found T, err erro
 		return found, nil
 	}
 	var zero T
-	return zero, errs.New(errs.Invalid, "%d rows have the key %q", count, keys[0])
+	return zero, errs.New(errs.Invalid, "%d rows have the key %q: a key is unique only within its partition, unless Index.Global is set, and an insert can repeat it", count, keys[0])
 }
 
 // recordKeys returns both forms of the key where the table does not record which it uses.

@@ -75,6 +75,7 @@ func Scan[T any](ctx context.Context, s *Snapshot, opts ...ReadOption) iter.Seq2
 
 // Get returns the row whose key fields have the given values, or [ErrNotFound].
 // A time is cut to its field's unit, as it was when written.
+// If several rows have the key, as they can in different partitions, it fails with ErrInvalid.
 func Get[T any](ctx context.Context, s *Snapshot, key ...any) (T, error) {
 	return reader.Get[T](ctx, s, key...)
 }
