@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hudi-go/hudi/internal/manual"
+	"github.com/hudi-go/hudi/internal/testkit"
 )
 
 const checkout = "../.."
@@ -38,6 +40,7 @@ func parseOnly(line string) error {
 }
 
 func TestTheManualsCommands(t *testing.T) {
+	sample := string(testkit.Must(os.ReadFile(checkout + "/examples/orders.csv")))
 	for _, block := range manual.Blocks(t, checkout, "sh") {
 		for _, line := range hudiLines(block) {
 			if err := parseOnly(line); err != nil {
@@ -48,6 +51,7 @@ func TestTheManualsCommands(t *testing.T) {
 			t.Run(block.String(), func(t *testing.T) {
 				sh := newShell(t)
 				sh.file("orders.csv", ordersCSV)
+				sh.file("examples/orders.csv", sample)
 				if !strings.Contains(block.Text, "hudi write orders") {
 					sh, _ = withOrders(t, "")
 				}
