@@ -195,7 +195,9 @@ func (e svcSpark) restore(instant string)         { e.call(`restoreToSavepoint(%
 func (e svcSpark) deleteSavepoint(instant string) { e.call(`deleteSavepoint(%q)`, instant) }
 
 func (e svcSpark) call(method, instant string) {
-	e.m.sparkClient("client."+fmt.Sprintf(method, instant), nil)
+	e.m.sparkClient("client."+fmt.Sprintf(method, instant), morOptions{
+		"hoodie.metadata.compact.max.delta.commits": "10", // Hudi 1.1's restore fails if it compacts the metadata table that it has just built
+	})
 }
 
 // archivedCommits returns the times of the writes in the history, after decoding the metadata of each.

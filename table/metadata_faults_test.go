@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hudi-go/hudi/internal/props"
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
@@ -188,6 +190,36 @@ func TestACleanThatEndsLateHidesNoKey(t *testing.T) {
 	if n := len(scanAll[order](t, reopen(t, loc))); n != 21 {
 		t.Errorf("%d rows, want 21", n)
 	}
+}
+
+func TestARecordIndexFromBeforeARestoreIsNotBelieved(t *testing.T) {
+	onVersions(t, func(t *testing.T, v int) {
+		ctx, loc := t.Context(), inMemory()
+		tbl := createFaulty(t, loc, indexedConfig(v))
+		saved := upsert(t, tbl, order{1, "kept", 1, "a"}, order{2, "kept", 1, "a"}).Time
+		must(tbl.Savepoint(ctx, saved, ""))
+		must(tbl.Delete(ctx, table.Structs([]order{{1, "", 2, "a"}})))
+		check(t, tbl.RebuildMetadataTable(ctx))
+		before := testkit.Copy(ctx, inMemory(), loc)
+		must(tbl.Restore(ctx, saved))
+		settings := must(loc.Read(ctx, props.SettingsKey))
+		if upsert(t, tbl, order{2, "kept", 1, "a"}); !bytes.Equal(settings, must(loc.Read(ctx, props.SettingsKey))) {
+			t.Error("the metadata table was rebuilt twice")
+		}
+
+		// As Hudi's restore leaves it.
+		check(t, loc.Delete(ctx, metadataFiles(t, loc, "record-index-")...))
+		for _, key := range append(metadataFiles(t, before, "record-index-"), props.SettingsKey) {
+			check(t, loc.Put(ctx, key, must(before.Read(ctx, key)), storage.PutOptions{}))
+		}
+		tbl = reopen(t, loc)
+		if rows := scanAll[order](t, tbl, table.WithKeys("1")); len(rows) != 1 {
+			t.Errorf("by key: %v", rows)
+		}
+		upsert(t, tbl, order{1, "changed", 3, "a"})
+		expect(t, tbl, order{1, "changed", 3, "a"}, order{2, "kept", 1, "a"})
+		sound(t, "after the write", tbl)
+	})
 }
 
 func TestARebuildReachesOpenTables(t *testing.T) {

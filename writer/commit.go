@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -21,6 +22,10 @@ type Commit struct {
 	timeline.Totals
 	// Written is the files that it wrote, by path.
 	Written []File `json:"-"`
+}
+
+func (c *Commit) String() string {
+	return fmt.Sprintf("%s %s: %d inserted, %d updated, %d deleted", c.Operation, c.Time, c.Inserts, c.Updates, c.Deletes)
 }
 
 // File is a base file or a log that a commit wrote.

@@ -126,8 +126,27 @@ func (u *Update) deleteLeaving(ctx context.Context, leaving *metatable.Changes, 
 	return flush()
 }
 
+// LastRestore returns the time of the last restore that has completed, or "".
+func LastRestore(t *timeline.Timeline) (time string) {
+	for _, instant := range t.Instants() {
+		if instant.Action == timeline.Restore && instant.IsCompleted() {
+			time = max(time, instant.Time)
+		}
+	}
+	return time
+}
+
+// KeysAreStale reports whether the record index may be that of the table before a restore. Hudi can
+// build a metadata table anew as its restore begins, and then corrects only the files and statistics.
+func KeysAreStale(s *state.State) bool {
+	return s.Props.HasIndex(props.RecordIndex) && LastRestore(s.Timeline) > s.Props.Settings.Restored
+}
+
 // Locate returns the positions of the keys that each file group holds. It reports false if the record index cannot tell.
 func Locate(ctx context.Context, s *state.State, keys *column.Values) (found map[view.GroupID][]int32, known bool, err error) {
+	if KeysAreStale(s) {
+		return nil, false, nil
+	}
 	var mu sync.Mutex
 	var exact bool
 	found = map[view.GroupID][]int32{}

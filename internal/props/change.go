@@ -2,6 +2,7 @@ package props
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -39,11 +40,11 @@ func (t *Table) Changed(c config.Config, row *schema.Type) (*Table, error) {
 		return nil, err
 	}
 	// What Hudi's properties record shows through any setting that disagrees.
-	if fixed := FirstDifference(&changed.Config, &c); fixed != "" {
-		return nil, invalid("a table's %s cannot be changed", fixed)
+	if err := checkFixed(&changed.Config, &c); err != nil {
+		return nil, err
 	}
-	if fixed := FirstDifference(&t.Config, &c); fixed != "" && settings.Created {
-		return nil, invalid("a table's %s cannot be changed", fixed)
+	if err := checkFixed(&t.Config, &c); err != nil && settings.Created {
+		return nil, err
 	}
 	return changed, changed.validate(row)
 }
@@ -57,37 +58,24 @@ func (t *Table) Cloned() config.Config {
 	return c
 }
 
-// FirstDifference names the first fixed setting in which two tables differ, or returns "".
-func FirstDifference(a, b *config.Config) string {
-	bucketLayout := func(c *config.Config) any {
-		if c.Index.Type != config.BucketIndex {
-			return nil
+// checkFixed names the first fixed setting in which a table differs from what is wanted.
+func checkFixed(has, wanted *config.Config) error {
+	names := []string{"Name", "Version", "Key", "Partition", "Ordering", "Keys", "Merge", "bucket layout", "CDC", "TimelineZone"}
+	values := func(c *config.Config) []any {
+		buckets := "none"
+		if c.Index.Type == config.BucketIndex {
+			buckets = fmt.Sprintf("%d by %q", c.Index.Buckets, c.Index.BucketFields)
 		}
-		return []any{c.Index.Buckets, append([]string{}, c.Index.BucketFields...)}
+		list := func(fields []string) string { return fmt.Sprintf("%q", fields) }
+		return []any{c.Name, c.Version, list(c.Key), list(c.Partition), list(c.Ordering), c.Keys, c.Merge, buckets, c.CDC, c.TimelineZone}
 	}
-	switch {
-	case a.Name != b.Name:
-		return "Name"
-	case a.Version != b.Version:
-		return "Version"
-	case !slices.Equal(a.Key, b.Key):
-		return "Key"
-	case !slices.Equal(a.Partition, b.Partition):
-		return "Partition"
-	case !slices.Equal(a.Ordering, b.Ordering):
-		return "Ordering"
-	case !reflect.DeepEqual(a.Keys, b.Keys):
-		return "Keys"
-	case a.Merge != b.Merge:
-		return "Merge"
-	case !reflect.DeepEqual(bucketLayout(a), bucketLayout(b)):
-		return "bucket layout"
-	case a.CDC != b.CDC:
-		return "CDC"
-	case a.TimelineZone != b.TimelineZone:
-		return "TimelineZone"
+	from, to := values(has), values(wanted)
+	for i, name := range names {
+		if !reflect.DeepEqual(from[i], to[i]) {
+			return invalid("a table's %s cannot be changed from %s to %s", name, cmp.Or(fmt.Sprintf("%+v", from[i]), "none"), cmp.Or(fmt.Sprintf("%+v", to[i]), "none"))
+		}
 	}
-	return ""
+	return nil
 }
 
 // Zone returns the zone of the timeline's instants.

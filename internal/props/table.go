@@ -64,7 +64,9 @@ type Settings struct {
 	// Rebuilding lists the partitions of the metadata table that were taken out of force in order to be built again.
 	Rebuilding []string `json:"rebuilding,omitempty"`
 	// Rebuilds counts those times, so that every process drops the list of files that it had from the old one.
-	Rebuilds int           `json:"rebuilds,omitempty"`
+	Rebuilds int `json:"rebuilds,omitempty"`
+	// Restored is the last restore that had completed when we built the metadata table.
+	Restored string        `json:"restored,omitempty"`
 	Config   config.Config `json:"config"`
 }
 

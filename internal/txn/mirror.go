@@ -76,14 +76,15 @@ func (l *Locked) Invalidate(ctx context.Context) error {
 	return l.Meta.Remove(ctx, "")
 }
 
-func lacksIndexes(p *props.Table) bool {
-	return len(p.Settings.Rebuilding) > 0 || slices.ContainsFunc(p.WantedIndexes(), func(name string) bool { return !p.HasIndex(name) })
+func lacksIndexes(s *state.State) bool {
+	p := s.Props
+	return len(p.Settings.Rebuilding) > 0 || metaindex.KeysAreStale(s) || slices.ContainsFunc(p.WantedIndexes(), func(name string) bool { return !p.HasIndex(name) })
 }
 
 // BuildIndexes builds the whole metadata table anew if it lacks a partition that is wanted.
 // With uniqueKeys, a record index refuses a key that is in two file groups.
 func (l *Locked) BuildIndexes(ctx context.Context, uniqueKeys bool) error {
-	if !lacksIndexes(l.Props) {
+	if !lacksIndexes(l.State) {
 		return nil
 	}
 	if err := l.CheckBuildable(); err != nil {
@@ -97,14 +98,15 @@ func (l *Locked) BuildIndexes(ctx context.Context, uniqueKeys bool) error {
 	if err == nil {
 		err = l.Save(ctx, l.Props.WithIndexes(names, nil, defined))
 	}
-	if err != nil || l.Props.Settings.Rebuilding == nil {
+	restored := metaindex.LastRestore(l.Timeline)
+	if err != nil || l.Props.Settings.Rebuilding == nil && restored <= l.Props.Settings.Restored {
 		return err
 	}
-	return l.Save(ctx, l.Props.WithSettings(func(s *props.Settings) { s.Rebuilding = nil }))
+	return l.Save(ctx, l.Props.WithSettings(func(s *props.Settings) { s.Rebuilding, s.Restored = nil, restored }))
 }
 
 // mayBuild reports whether a write should first build an index. It can do without one, so a failure is not repeated.
-func mayBuild(s *state.State) bool { return lacksIndexes(s.Props) && !s.BuildFailed.Load() }
+func mayBuild(s *state.State) bool { return lacksIndexes(s) && !s.BuildFailed.Load() }
 
 func (l *Locked) buildForWrite(ctx context.Context) error {
 	if !mayBuild(l.State) || l.CheckBuildable() != nil {
