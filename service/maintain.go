@@ -66,12 +66,22 @@ func RunDue(ctx context.Context, t *state.Table, mode config.Mode, partitions []
 		}, options{})
 	}
 	if modes[2] == mode {
-		if cleanIsDue(t.Last()) {
+		if cleanIsDue(t.Last()) || cleanHasStopped(ctx, t.Last()) {
 			run(event.ServiceClean, clean, options{})
 		}
 		run(event.ServiceArchive, archive, options{})
 	}
 	return failures
+}
+
+// cleanHasStopped reports whether a clean has been pending for longer than a writer may be silent.
+func cleanHasStopped(ctx context.Context, s *state.State) bool {
+	unfinished := pending(s.Timeline, timeline.Clean)
+	if len(unfinished) == 0 {
+		return false
+	}
+	limit, err := timeAgo(ctx, s, s.WriterTimeout)
+	return err != nil || unfinished[0].Time < limit // the clean reports the error
 }
 
 // cleanIsDue spreads the cost of a clean over several commits, while history stays within half as much again as is asked for.

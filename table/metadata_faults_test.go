@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/hudi-go/hudi/internal/testkit"
 	"github.com/hudi-go/hudi/storage"
 	"github.com/hudi-go/hudi/table"
+	"github.com/hudi-go/hudi/timeline"
 )
 
 // heldBefore runs a writer up to a call that matches, and returns the function that lets it finish.
@@ -207,11 +209,13 @@ func TestARecordIndexFromBeforeARestoreIsNotBelieved(t *testing.T) {
 			t.Error("the metadata table was rebuilt twice")
 		}
 
-		// As Hudi's restore leaves it.
-		check(t, loc.Delete(ctx, metadataFiles(t, loc, "record-index-")...))
-		for _, key := range append(metadataFiles(t, before, "record-index-"), props.SettingsKey) {
-			check(t, loc.Put(ctx, key, must(before.Read(ctx, key)), storage.PutOptions{}))
+		// As Hudi's restore leaves it: a sound record index that lacks the key.
+		check(t, tbl.RebuildMetadataTable(ctx))
+		stale := metadataFiles(t, before, "record-index-")
+		for i, key := range metadataFiles(t, loc, "record-index-") {
+			check(t, loc.Put(ctx, key, must(before.Read(ctx, stale[i])), storage.PutOptions{}))
 		}
+		check(t, loc.Put(ctx, props.SettingsKey, must(before.Read(ctx, props.SettingsKey)), storage.PutOptions{}))
 		tbl = reopen(t, loc)
 		if rows := scanAll[order](t, tbl, table.WithKeys("1")); len(rows) != 1 {
 			t.Errorf("by key: %v", rows)
@@ -290,4 +294,21 @@ func TestWhatTheMetadataTableCannotHoldIsRefused(t *testing.T) {
 			t.Errorf("the table has %+v and %v", tbl.Config().Index, tbl.Indexes())
 		}
 	}
+}
+
+func TestTheNextWriteFinishesACleanThatStopped(t *testing.T) {
+	loc, c := inMemory(), ordersConfig()
+	c.Retention = table.Retention{Commits: 10}
+	dying := must(table.OpenOrCreate(t.Context(), testkit.Intercept(loc, func(call testkit.Call, run func() error) error {
+		if call.Changes() && strings.HasSuffix(call.Key, ".clean") {
+			return errors.New("killed")
+		}
+		return run()
+	}), c))
+	for i := int64(0); len(instants(t, dying, timeline.Clean)) == 0; i++ {
+		upsert(t, dying, order{1, "new", i, "a"})
+	}
+	next := must(table.Open(t.Context(), loc, table.WithClock(func() time.Time { return time.Now().Add(time.Hour) })))
+	upsert(t, next, order{1, "new", 99, "a"})
+	sound(t, "after the next write", next)
 }
