@@ -298,7 +298,7 @@ func TestWhatTheMetadataTableCannotHoldIsRefused(t *testing.T) {
 
 func TestTheNextWriteFinishesACleanThatStopped(t *testing.T) {
 	loc, c := inMemory(), ordersConfig()
-	c.Retention = table.Retention{Commits: 10}
+	c.Type, c.Retention = table.CopyOnWrite, table.Retention{Commits: 10}
 	dying := must(table.OpenOrCreate(t.Context(), testkit.Intercept(loc, func(call testkit.Call, run func() error) error {
 		if call.Changes() && strings.HasSuffix(call.Key, ".clean") {
 			return errors.New("killed")
@@ -307,6 +307,9 @@ func TestTheNextWriteFinishesACleanThatStopped(t *testing.T) {
 	}), c))
 	for i := int64(0); len(instants(t, dying, timeline.Clean)) == 0; i++ {
 		upsert(t, dying, order{1, "new", i, "a"})
+	}
+	if clean := instants(t, dying, timeline.Clean)[0]; clean.IsCompleted() {
+		t.Fatal("the clean did not stop")
 	}
 	next := must(table.Open(t.Context(), loc, table.WithClock(func() time.Time { return time.Now().Add(time.Hour) })))
 	upsert(t, next, order{1, "new", 99, "a"})

@@ -157,7 +157,7 @@ func startStandIn(t *testing.T) *spark.Session {
 func (j *job) standInsTurn(session *spark.Session) {
 	j.Helper()
 	options := map[string]string{
-		"hoodie.embed.timeline.server": "false", "hoodie.write.auto.upgrade": "false",
+		"hoodie.embed.timeline.server": "false", "hoodie.write.auto.upgrade": "false", "hoodie.metadata.enable": "true",
 		"hoodie.datasource.write.commitmeta.key.prefix": "streamer.", "hoodie.datasource.write.operation": strings.ToLower(j.op),
 		"hoodie.datasource.write.table.type": j.kind, "hoodie.datasource.write.recordkey.field": "id", "hoodie.datasource.write.precombine.field": "ts",
 	}
@@ -228,6 +228,10 @@ func sparkStarts(j *job, session *spark.Session) {
 		j.expect(want...)
 	}
 	j.expectSparkToSee(session, "turns,0:4,1:8", "3 3 3 3")
+	opened := testkit.Must(table.Open(j.Context(), storage.Dir(j.path)))
+	if report := testkit.Must(opened.Verify(j.Context())); len(report.Faults) > 0 || !slices.Contains(opened.Indexes(), "column_stats") {
+		j.Errorf("Spark's metadata table has %v, and the faults %v", opened.Indexes(), report.Faults)
+	}
 }
 
 // The states of an arena's messages say how often each must be in the table.
