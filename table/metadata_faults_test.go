@@ -300,7 +300,7 @@ func TestTheNextWriteFinishesACleanThatStopped(t *testing.T) {
 	loc, c := inMemory(), ordersConfig()
 	c.Type, c.Retention = table.CopyOnWrite, table.Retention{Commits: 10}
 	dying := must(table.OpenOrCreate(t.Context(), testkit.Intercept(loc, func(call testkit.Call, run func() error) error {
-		if call.Changes() && strings.HasSuffix(call.Key, ".clean") {
+		if call.Op == "delete" && strings.HasSuffix(call.Key, ".parquet") {
 			return errors.New("killed")
 		}
 		return run()
