@@ -19,7 +19,7 @@ import (
 	"github.com/hudi-go/hudi/table"
 )
 
-// BenchmarkMetadataPlan times a process that starts cold, from opening a distant table of 10,000 partitions to the plan of a read.
+// BenchmarkMetadataPlan times a process that starts cold, from opening a distant table of 10,000 partitions to knowing which files a filter needs.
 //
 //	go test -tags interop ./bench -run '^$' -bench Metadata -benchtime 3x -timeout 1h
 func BenchmarkMetadataPlan(b *testing.B) {
@@ -35,23 +35,33 @@ func BenchmarkMetadataPlan(b *testing.B) {
 	t := testkit.Must(table.Create(ctx, near, table.Config{Schema: table.SchemaOf[reading](), Metadata: table.Metadata{Stats: true}}))
 	testkit.Must(t.BulkInsert(ctx, table.StructSeq(generated(partitions*rowsEach, func(i int64) reading { return reading{i, i / rowsEach, i} }))))
 
-	for _, read := range []struct {
-		name   string
-		where  filter.Expr
-		wanted int // the slices that hold its rows
-	}{{"column", filter.Lt("level", 10*rowsEach), 10}, {"partitions", filter.Lt("sensor", 100), 100}} {
-		for name, opts := range map[string][]table.Option{"metadata": nil, "listing": {table.WithStorageListing()}} {
-			b.Run(read.name+"/"+name, func(b *testing.B) {
-				for b.Loop() {
-					opened := testkit.Must(table.Open(ctx, distant(b, minio, "readings"), opts...))
-					plan := testkit.Must(testkit.Must(opened.Snapshot(ctx)).Plan(ctx, table.Where(read.where)))
-					if len(plan) < read.wanted || opts == nil && len(plan) > read.wanted {
-						b.Fatalf("the plan has %d slices, and the rows are in %d", len(plan), read.wanted)
-					}
-				}
-			})
+	reads := func(by string) {
+		cold := func(b *testing.B) *table.Snapshot {
+			return testkit.Must(testkit.Must(table.Open(ctx, distant(b, minio, "readings"))).Snapshot(ctx))
 		}
+		// Without statistics a plan cannot tell which files to read: it takes their footers. So this is timed up to the rows.
+		b.Run("column/"+by, func(b *testing.B) {
+			for b.Loop() {
+				found := 0
+				for row, err := range table.Scan[reading](ctx, cold(b), table.Where(filter.Lt("level", 40))) {
+					found += int(testkit.Must(row, err).Level)
+				}
+				if found != 39*40/2 {
+					b.Fatalf("the levels add up to %d", found)
+				}
+			}
+		})
+		b.Run("partitions/"+by, func(b *testing.B) {
+			for b.Loop() {
+				if plan := testkit.Must(cold(b).Plan(ctx, table.Where(filter.Lt("sensor", 100)))); len(plan) != 100 {
+					b.Fatalf("the plan has %d slices", len(plan))
+				}
+			}
+		})
 	}
+	reads("metadata")
+	testkit.Must(0, t.DropMetadataTable(ctx))
+	reads("listing")
 }
 
 // BenchmarkMetadataLocate finds 1,000 random keys through the record index: their file groups, and then their rows too.

@@ -36,6 +36,11 @@ func (s Source) Scan(ctx context.Context, all []view.Slice, scan Scan) iter.Seq2
 	if scan.Frugal {
 		batchesAhead = 1
 	}
+	// Small files cost requests, not memory or decoding, so many of them overlap.
+	const smallSlice, overlapping = 1 << 20, 16
+	if !slices.ContainsFunc(all, func(slice view.Slice) bool { return slice.Size() > smallSlice }) && !scan.Frugal {
+		workers = max(workers, overlapping)
+	}
 	planners := func(yield func(parallel.Task[scanTask], error) bool) {
 		for _, slice := range all {
 			if !yield(func(ctx context.Context, emit func(scanTask) bool) error { return s.plan(ctx, slice, scan, emit) }, nil) {
