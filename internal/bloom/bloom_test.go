@@ -131,7 +131,10 @@ func joined(rows []Row) (text string) {
 		for i := 0; i < len(rows) && yield(rows[i], nil); i++ {
 		}
 	})
-	for piece := range pieces {
+	for piece, err := range pieces {
+		if err != nil {
+			panic(err)
+		}
 		text += string(piece)
 	}
 	return text[:size]

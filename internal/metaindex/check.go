@@ -80,7 +80,7 @@ func (c *checker) checkFiles(ctx context.Context) error {
 	sizes := sizesByPath(listed)
 	for key, size := range sizesByPath(committed) {
 		name, _ := view.ParseName(path.Base(key))
-		if recorded, ok := sizes[key]; !ok && !(name.IsLog() && unsureOfLogs) {
+		if recorded, ok := sizes[key]; !ok && (!name.IsLog() || !unsureOfLogs) {
 			c.note(key, "the metadata table does not list it")
 		} else if ok && recorded != size && !name.IsLog() {
 			c.note(key, fmt.Sprintf("it has %d bytes, and the metadata table says %d", size, recorded))

@@ -110,9 +110,10 @@ func parseSchema(text string) (*Schema, error) {
 		s.top = append(s.top, f.Name)
 		for _, member := range branches(f.Type) {
 			for _, inner := range member.Fields {
-				if f.Name == placeField {
+				switch f.Name {
+				case placeField:
 					s.place = append(s.place, inner.Name)
-				} else if f.Name == statsField {
+				case statsField:
 					s.stats = append(s.stats, inner.Name)
 				}
 				for _, wrapper := range branches(inner.Type) {
