@@ -233,6 +233,7 @@ func TestARebuildReachesOpenTables(t *testing.T) {
 	upsert(t, tbl, order{1, "old", 1, "a"})
 	missed := upsert(t, tbl, order{1, "new", 2, "a"})
 	check(t, loc.Delete(t.Context(), metadataFiles(t, loc, "-0_"+missed.Time)...))
+	expect(t, must(table.Open(t.Context(), loc, table.WithStorageListing())), order{1, "new", 2, "a"})
 	running := reopen(t, loc)
 	scanAll[order](t, running)
 	check(t, tbl.RebuildMetadataTable(t.Context()))

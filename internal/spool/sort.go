@@ -27,11 +27,15 @@ type sorter struct {
 }
 
 func (s sorter) compare(a, b *column.Batch) func(i, j int) int {
-	x, y := make([]*column.Vector, len(s.by)), make([]*column.Vector, len(s.by))
+	return column.RowComparer(s.keys(a), s.keys(b))
+}
+
+func (s sorter) keys(b *column.Batch) []*column.Vector {
+	keys := make([]*column.Vector, len(s.by))
 	for i, path := range s.by {
-		x[i], y[i] = a.Field(path), b.Field(path)
+		keys[i] = b.Field(path)
 	}
-	return column.RowComparer(x, y)
+	return keys
 }
 
 // emitSorted sorts in memory, and emits pieces that are small enough to merge many of.
@@ -42,9 +46,7 @@ func (s sorter) emitSorted(spans []column.Span, emit func(*column.Batch) bool) b
 	}
 	all := column.Concat(spans)
 	clear(spans)
-	order, compare := column.Sequence(all.Len), s.compare(all, all)
-	slices.SortFunc(order, func(i, j int32) int { return cmp.Or(compare(int(i), int(j)), int(i-j)) })
-	for rows := range slices.Chunk(order, 1+pieceBytes*all.Len/(1+all.All().Size())) {
+	for rows := range slices.Chunk(column.Order(s.keys(all)), 1+pieceBytes*all.Len/(1+all.All().Size())) {
 		if !emit(all.Take(rows)) {
 			return false
 		}
