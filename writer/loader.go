@@ -58,14 +58,22 @@ func (l *loader) offer(d destination) error {
 	}
 	// With many partitions at once, smaller row groups are better than spilling.
 	const smallestGroup = 1 << 20
-	rows, bytes := l.write.input.Size(d)
-	held, bins := l.write.input.Held()
-	share := l.write.table.Share(3).Memory / max(bins, 1)
-	crowded := held >= l.write.table.Share(3).Memory/4*3 && bytes >= max(share*3/4, smallestGroup)
-	if rows < format.GroupRows && bytes < format.GroupBytes && !crowded {
+	input, budget := l.write.input, l.write.table.Share(3).Memory
+	held, bins := input.Held()
+	crowded, tooMuch := held >= budget/4*3, max(budget/max(bins, 1)*3/4, smallestGroup)
+	if rows, bytes := input.Size(d); rows >= format.GroupRows || bytes >= format.GroupBytes || crowded && bytes >= tooMuch {
+		return l.send(d, crowded && bytes >= tooMuch)
+	}
+	if !crowded {
 		return nil
 	}
-	return l.send(d, crowded)
+	// Input that is grouped by partition leaves the last rows of each behind.
+	for other := range l.streams {
+		if _, bytes := input.Size(other); bytes >= tooMuch {
+			return l.send(other, true)
+		}
+	}
+	return nil
 }
 
 // send encodes a destination's full row groups, and with all also what is left over.
