@@ -18,7 +18,7 @@ func WithLogger(logger *slog.Logger) Option { return func(o *state.Options) { o.
 func WithClock(now func() time.Time) Option { return func(o *state.Options) { o.Now = now } }
 
 // WithMemory sets about how many bytes of rows a write or service holds before it
-// spills to disk. The default is 192 MiB, with which a process stays under 512 MiB.
+// spills to disk. The default is 192 MiB; Go's collector lets a process grow to about 2.5 times that.
 func WithMemory(bytes int) Option { return func(o *state.Options) { o.Memory = bytes } }
 
 // WithSpillDir sets the folder to spill to. The default is the system's temporary
