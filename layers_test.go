@@ -12,6 +12,7 @@ const module = "github.com/hudi-go/hudi/"
 // layers is the architecture page's list. A package may import only those on later lines.
 var layers = []string{
 	"cmd/hudi",
+	"templates",
 	"storage/s3 storage/gcs storage/azure storage/hdfs",
 	"streamer/job",
 	"metrics/prometheus",

@@ -216,3 +216,23 @@ func TestSparksTablesWithAMetadataTableTakeOurWrites(t *testing.T) {
 		sound(t, archive, tbl)
 	}
 }
+
+func TestALogOfManyBlocksHasTheStatisticsOfThemAll(t *testing.T) {
+	c := indexedConfig(8)
+	c.Type = table.MergeOnRead
+	tbl := create(t, inMemory(), c, table.WithMemory(16<<20), table.WithSpillDir(t.TempDir()))
+	rows := make([]order, 2000)
+	for i := range rows {
+		rows[i] = order{int64(i), "new", 1, "a"}
+	}
+	upsert(t, tbl, rows...)
+	for i := range rows {
+		rows[i].Status, rows[i].TS = strings.Repeat("x", 10<<10), int64(2+i)
+	}
+	logged := upsert(t, tbl, rows...).Written[0]
+	stats := logged.Columns()[2]
+	if logged.LogVersion == 0 || logged.Rows != 2000 || stats.Min != int64(2) || stats.Max != int64(2001) {
+		t.Errorf("%s has %d rows, and the statistics %v", logged.Path, logged.Rows, stats)
+	}
+	expect(t, tbl, rows...)
+}

@@ -39,7 +39,7 @@ func (s Source) Scan(ctx context.Context, all []view.Slice, scan Scan) iter.Seq2
 	// Small files cost requests, not memory or decoding, so many of them overlap.
 	const smallSlice, overlapping = 1 << 20, 16
 	if !slices.ContainsFunc(all, func(slice view.Slice) bool { return slice.Size() > smallSlice }) && !scan.Frugal {
-		workers = max(workers, overlapping)
+		workers, batchesAhead = max(workers, overlapping), 1
 	}
 	planners := func(yield func(parallel.Task[scanTask], error) bool) {
 		for _, slice := range all {
