@@ -2,7 +2,6 @@ package column
 
 import (
 	"cmp"
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -54,8 +53,7 @@ func rankerOf(v *Vector) func(row int) uint64 {
 			} else if value == 0 { // of either sign
 				return sign
 			}
-			bits := math.Float64bits(value)
-			return bits ^ (uint64(int64(bits)>>63) | sign)
+			return FloatRank(value)
 		}
 	case schema.Decimal:
 		return func(row int) uint64 {
@@ -67,11 +65,7 @@ func rankerOf(v *Vector) func(row int) uint64 {
 		}
 	}
 	shared := sharedPrefix(v)
-	return func(row int) uint64 {
-		var first [8]byte
-		copy(first[:], v.At(row)[shared:])
-		return binary.BigEndian.Uint64(first[:])
-	}
+	return func(row int) uint64 { return Prefix(v.At(row)[shared:]) }
 }
 
 // sharedPrefix returns how many bytes all the values start with, which say nothing of their order.

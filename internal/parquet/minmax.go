@@ -29,16 +29,15 @@ func (l *leaf) rank(value []byte) uint64 {
 	case format.Int64:
 		return binary.LittleEndian.Uint64(value) ^ sign
 	case format.Float, format.Double:
-		bits := math.Float64bits(floatOf(value))
-		return bits ^ (uint64(int64(bits)>>63) | sign)
+		return column.FloatRank(floatOf(value))
 	}
 	if l.typ.Kind != schema.Decimal {
-		return prefixOf(value)
+		return column.Prefix(value)
 	}
 	if l.width == 0 {
 		return 0
 	}
-	return prefixOf(value) ^ sign
+	return column.Prefix(value) ^ sign
 }
 
 func floatOf(value []byte) float64 {
@@ -46,24 +45,6 @@ func floatOf(value []byte) float64 {
 		return float64(column.As[float32](value)[0])
 	}
 	return column.As[float64](value)[0]
-}
-
-// prefixMasks[n] keeps the first n bytes of a big-endian number.
-var prefixMasks = func() (masks [9]uint64) {
-	for n := range masks {
-		masks[n] = ^(math.MaxUint64 >> (8 * n))
-	}
-	return masks
-}()
-
-// prefixOf returns the first eight bytes, padded with zeros, as a big-endian number.
-func prefixOf(value []byte) uint64 {
-	if cap(value) >= 8 {
-		return binary.BigEndian.Uint64(value[:8]) & prefixMasks[min(len(value), 8)]
-	}
-	var padded [8]byte
-	copy(padded[:], value)
-	return binary.BigEndian.Uint64(padded[:])
 }
 
 func (l *leaf) compare(a, b []byte) int {
@@ -141,13 +122,13 @@ func minMaxOfNumbers[T int32 | int64 | float32 | float64](values []T) minMax {
 func minMaxOfStrings(data []byte) minMax {
 	least := data[4:plainSize(data, 1)]
 	greatest := least
-	low, high := prefixOf(least), prefixOf(least)
+	low, high := column.Prefix(least), column.Prefix(least)
 	for at := 0; at < len(data); {
 		// Most values are told from both extremes by their first eight bytes.
 		for at+12 <= len(data) {
 			window := (*[12]byte)(data[at:])
 			length := int(binary.LittleEndian.Uint32(window[:4]))
-			prefix := binary.BigEndian.Uint64(window[4:]) & prefixMasks[min(length, 8)]
+			prefix := binary.BigEndian.Uint64(window[4:]) & column.PrefixMasks[min(length, 8)]
 			if prefix <= low || prefix == high {
 				break
 			}
@@ -160,7 +141,7 @@ func minMaxOfStrings(data []byte) minMax {
 			break
 		}
 		value := data[at+4 : at+plainSize(data[at:], 1)]
-		if prefix := prefixOf(value); prefix >= high && bytes.Compare(value, greatest) > 0 {
+		if prefix := column.Prefix(value); prefix >= high && bytes.Compare(value, greatest) > 0 {
 			greatest, high = value, prefix
 		} else if prefix <= low && bytes.Compare(value, least) < 0 {
 			least, low = value, prefix
